@@ -1,0 +1,1 @@
+"""Score forecasts against what their errors cost."""
