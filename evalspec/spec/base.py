@@ -22,7 +22,6 @@ class Part(BaseModel):
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
         hide_input_in_errors=True,
-        use_attribute_docstrings=False,
         serialize_by_alias=True,
         defer_build=True,
     )
@@ -57,7 +56,7 @@ def fold(name: str) -> str:
     return name.strip().casefold()
 
 
-def _scalar_sql(text: str) -> str:
+def scalar_sql(text: str) -> str:
     # sqlglot is slow to import, and most specs have no expression.
     from evalspec.spec.expressions import parse
 
@@ -68,5 +67,5 @@ def _scalar_sql(text: str) -> str:
 MANY = OneOrMany()
 Text = Annotated[str, Field(min_length=1)]
 Names = Annotated[tuple[Text, ...], MANY]
-Expression = Annotated[Text, AfterValidator(_scalar_sql)]
+Expression = Annotated[Text, AfterValidator(scalar_sql)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]

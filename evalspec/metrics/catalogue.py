@@ -1,0 +1,452 @@
+"""Every metric, once. To add one, write its recipe here and decorate it.
+
+The SQL must mean the same on every engine: guard each division, and use `ln`, not `log`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from evalspec.errors import suggest
+from evalspec.metrics.quantity import Quantity
+from evalspec.metrics.recipe import (
+    Argument,
+    Measure,
+    Metric,
+    Recipe,
+    Sums,
+    Term,
+    count,
+    mean,
+    ratio,
+    reduced,
+)
+from evalspec.metrics.row import Row, number
+
+CATALOGUE: dict[str, Metric] = {}
+ALIASES = {"wape": "wmape"}
+
+LEVEL = Argument(0.9, "between 0 and 1", lambda value: 0 < value < 1)
+ALL_ZERO = "every actual is 0"
+NO_SCALE = "no series has a history that changes, to scale by"
+SCALED = frozenset({"scale"})
+
+
+def metric(meaning: str, misleads: str, **traits: Any) -> Callable[[Callable[..., Recipe]], Metric]:
+    def register(recipe: Callable[..., Recipe]) -> Metric:
+        name = recipe.__name__
+        CATALOGUE[name] = Metric(name, recipe, meaning, misleads, **traits)
+        return CATALOGUE[name]
+
+    return register
+
+
+def find(name: str, target_quantile: float | None = None) -> Measure:
+    """The measure that a spec means by `name`. Raises ValueError with the next step."""
+    stem, at, text = (part.strip() for part in name.lower().partition("@"))
+    if stem not in CATALOGUE and stem not in ALIASES:
+        raise ValueError(f"{name!r} is not a metric. {suggest(stem, CATALOGUE)}")
+    found = CATALOGUE[ALIASES.get(stem, stem)]
+    if found.argument is None:
+        if at:
+            raise ValueError(f"{stem} takes no number. Write {stem!r}.")
+        return Measure(name, found)
+    if found.aims_at == "quantile" and not at:
+        return Measure(name, found, target_quantile)
+    try:
+        value = round(float(text), 9)
+    except ValueError:
+        value = float("nan")
+    if not found.argument.accepts(value):
+        example = f"{stem}@{found.argument.example:g}"
+        raise ValueError(f"{stem} takes a number {found.argument.rule}, as in {example!r}.")
+    return Measure(name, found, value)
+
+
+def own(name: str) -> Measure:
+    """A user's metric: the mean of their expression, on the rows where it has a value."""
+
+    def recipe(row: Row) -> Recipe:
+        value = row.own[name](row.prediction)
+        return mean(value, f"{value} IS NOT NULL", "the expression has no value on any row")
+
+    traits: dict[str, Any] = {"unit": "number", "best": None, "bounds": (None, None)}
+    return Measure(name, Metric(name, recipe, "Your own metric", symmetric=False, **traits))
+
+
+def _absolute(row: Row) -> str:
+    return f"abs({row.error})"
+
+
+def _squared(row: Row) -> str:
+    return f"{row.error} * {row.error}"
+
+
+def _over_volume(top: str, row: Row) -> Recipe:
+    return ratio(top, Term(f"abs({row.actual})"), ALL_ZERO)
+
+
+def _share(condition: str) -> Recipe:
+    return mean(count(condition).sql)
+
+
+def _pinball(row: Row, prediction: str, level: float) -> str:
+    error = f"({prediction} - {row.actual})"
+    return f"(abs({error}) * {number(0.5)} + {error} * {number(0.5 - level)})"
+
+
+def _twice_mean_pinball(row: Row) -> str:
+    losses = " + ".join(_pinball(row, value, level) for level, value in row.levels.items())
+    return f"({losses}) * {number(2 / len(row.levels))}"
+
+
+def _winkler(row: Row, width: float) -> str:
+    low, high = row.interval(width)
+    misses = f"(greatest({low} - {row.actual}, 0) + greatest({row.actual} - {high}, 0))"
+    return f"({high} - {low} + {misses} * {number(2 / (1 - width))})"
+
+
+def _scaled(value: str, scale: str) -> Recipe:
+    return mean(f"{value} / {scale}", f"{scale} > 0", NO_SCALE)
+
+
+def _share_of_variance(row: Row, unexplained: Callable[[Sums], Quantity], **more: Term) -> Recipe:
+    centred = f"({row.actual} - {row.actual_centre})"
+    terms = {
+        "n": count(),
+        "weight": count(weighted=True),
+        "actual": Term(centred),
+        "actual2": Term(f"{centred} * {centred}"),
+        "least": Term(row.actual, "min"),
+        "most": Term(row.actual, "max"),
+        **more,
+    }
+
+    def spread(sums: Sums) -> Quantity:
+        return _spread(sums["actual"], sums["actual2"], sums["weight"])
+
+    def constant(sums: Sums) -> Any:
+        return (sums["least"].value == sums["most"].value).fill_null(value=True)
+
+    return Recipe(
+        terms,
+        lambda sums: (unexplained(sums) / spread(sums)).complement(),
+        {"the actuals are constant": constant},
+        lambda sums: ~constant(sums) & (spread(sums).value < sums["actual2"].value * 1e-5),
+    )
+
+
+def _spread(total: Quantity, squares: Quantity, weight: Quantity) -> Quantity:
+    return squares - total * total / weight
+
+
+@metric(
+    "Mean absolute error",
+    "On slow sellers the median is 0, so forecasting nothing wins",
+    aims_at="median",
+    growth="linear",
+)
+def mae(row: Row) -> Recipe:
+    return mean(_absolute(row))
+
+
+@metric(
+    "Mean squared error",
+    "A few large misses decide it",
+    aims_at="mean",
+    unit="number",
+    growth="quadratic",
+)
+def mse(row: Row) -> Recipe:
+    return mean(_squared(row))
+
+
+@metric(
+    "Root of the mean squared error",
+    "A few large misses decide it",
+    aims_at="mean",
+    growth="quadratic",
+)
+def rmse(row: Row) -> Recipe:
+    return mean(_squared(row)).then(Quantity.root)
+
+
+@metric(
+    "Sum of absolute errors over the sum of absolute actuals (also `wape`)",
+    "Rewards low forecasts on skewed demand, as MAE does",
+    aims_at="median",
+    unit="percent",
+    growth="linear",
+)
+def wmape(row: Row) -> Recipe:
+    return _over_volume(_absolute(row), row)
+
+
+@metric(
+    "Mean of absolute error over absolute actual, where the actual is not 0",
+    "Rewards forecasting low, skips zeros, and tiny actuals decide it",
+    aims_at="below the median",
+    unit="percent",
+)
+def mape(row: Row) -> Recipe:
+    return mean(f"{_absolute(row)} / abs({row.actual})", f"{row.actual} <> 0", ALL_ZERO)
+
+
+@metric(
+    "Mean of twice the absolute error over abs(actual) + abs(prediction); 0/0 is 0",
+    "Any forecast above an actual of 0 scores the worst value, 200%",
+    unit="percent",
+    bounds=(0, 2),
+)
+def smape(row: Row) -> Recipe:
+    size = f"(abs({row.actual}) + abs({row.prediction}))"
+    return mean(f"CASE WHEN {size} > 0 THEN 2 * {_absolute(row)} / {size} ELSE 0 END")
+
+
+@metric(
+    "Mean error; positive is too high",
+    "Opposite errors cancel, so a wild forecast can score 0",
+    aims_at="mean",
+    best="zero",
+    bounds=(None, None),
+)
+def bias(row: Row) -> Recipe:
+    return mean(row.error).signed(_absolute(row))
+
+
+@metric(
+    "Sum of errors over the sum of absolute actuals; positive is too high",
+    "Opposite errors cancel, so a wild forecast can score 0",
+    aims_at="mean",
+    unit="percent",
+    best="zero",
+    bounds=(None, None),
+)
+def relative_bias(row: Row) -> Recipe:
+    return _over_volume(row.error, row).signed(_absolute(row))
+
+
+@metric(
+    "Share of the actuals' variance that the forecast accounts for",
+    "Looks high whenever series differ in size",
+    aims_at="mean",
+    unit="number",
+    best="high",
+    bounds=(None, 1),
+    growth="quadratic",
+)
+def r2(row: Row) -> Recipe:
+    return _share_of_variance(row, lambda sums: sums["error2"], error2=Term(_squared(row)))
+
+
+@metric(
+    "As `r2`, after taking out the mean error",
+    "Forgives a constant bias of any size",
+    aims_at="mean",
+    unit="number",
+    best="high",
+    bounds=(None, 1),
+    growth="quadratic",
+)
+def explained_variance(row: Row) -> Recipe:
+    centred = f"({row.error} - ({row.centre} - {row.actual_centre}))"
+    return _share_of_variance(
+        row,
+        lambda sums: _spread(sums["error"], sums["error2"], sums["weight"]),
+        error=Term(centred),
+        error2=Term(f"{centred} * {centred}"),
+    )
+
+
+@metric("Median absolute error", "Blind to the worse half of the misses")
+def median_ae(row: Row) -> Recipe:
+    return reduced(_absolute(row), "median")
+
+
+@metric("Largest absolute error", "One row decides it", by_series=False)
+def max_error(row: Row) -> Recipe:
+    return reduced(_absolute(row), "max")
+
+
+@metric(
+    "Root of the mean squared difference of ln(1 + value)",
+    "Rewards forecasts below the mean, and depends on the unit",
+    unit="number",
+)
+def rmsle(row: Row) -> Recipe:
+    inside = f"{row.actual} > -1 AND {row.prediction} > -1"
+    gap = f"(ln(1 + {row.prediction}) - ln(1 + {row.actual}))"
+    squared = mean(f"CASE WHEN {inside} THEN {gap} * {gap} ELSE 0 END")
+    return squared.unless(f"NOT ({inside})", "a value is -1 or less").then(Quantity.root)
+
+
+@metric(
+    "Mean Tweedie deviance; power 1 is Poisson's and 2 is the gamma's",
+    "One forecast near 0 can decide it",
+    aims_at="mean",
+    unit="number",
+    argument=Argument(1.5, "up to 0, or from 1", lambda p: -100 < p <= 0 or 1 <= p < 100),
+)
+def tweedie(row: Row, power: float) -> Recipe:
+    if power == 0:
+        return mean(_squared(row))
+    y, p = row.actual, row.prediction
+    one, two = number(1 - power), number(2 - power)
+    half = {
+        1: f"CASE WHEN {y} > 0 THEN {y} * ln({y} / {p}) ELSE 0 END - {y} + {p}",
+        2: f"ln({p} / {y}) + {y} / {p} - 1",
+    }.get(
+        int(power) if power in (1, 2) else 0,
+        f"power(greatest({y}, 0), {two}) / ({one} * {two})"
+        f" - {y} * power({p}, {one}) / {one} + power({p}, {two}) / {two}",
+    )
+    actuals = "" if power < 0 else f" AND {y} >= 0" if power < 2 else f" AND {y} > 0"
+    inside = f"{p} > 0{actuals}"
+    deviance = mean(f"CASE WHEN {inside} THEN greatest(2 * ({half}), 0) ELSE 0 END")
+    return deviance.unless(f"NOT ({inside})", "a value is outside this power's domain")
+
+
+@metric(
+    "Share of rows whose error is at most this fraction of the actual",
+    "A near miss and a disaster count the same",
+    unit="percent",
+    best="high",
+    bounds=(0, 1),
+    argument=Argument(0.2, "from 0", lambda value: 0 <= value < 1e9),
+)
+def within(row: Row, fraction: float) -> Recipe:
+    # The slack keeps 3.6 within 20% of 3, which binary fractions would not.
+    return _share(f"{_absolute(row)} <= {number(fraction + 1e-12)} * abs({row.actual})")
+
+
+@metric(
+    "Share of rows where the forecast is too low",
+    "Says nothing of the size of a miss",
+    unit="percent",
+    best=None,
+    bounds=(0, 1),
+    symmetric=False,
+)
+def share_low(row: Row) -> Recipe:
+    return _share(f"{row.error} < 0")
+
+
+@metric(
+    "Mean absolute error over the series' mean absolute seasonal change up to the cutoff",
+    "Series with a nearly flat history decide it",
+    aims_at="median",
+    unit="number",
+    growth="linear",
+    needs=SCALED,
+)
+def mase(row: Row) -> Recipe:
+    return _scaled(_absolute(row), row.scale)
+
+
+@metric(
+    "Root of the mean squared error over the series' mean squared seasonal change",
+    "Series with a nearly flat history decide it",
+    aims_at="mean",
+    unit="number",
+    growth="quadratic",
+    needs=SCALED,
+)
+def rmsse(row: Row) -> Recipe:
+    return _scaled(_squared(row), row.squared_scale).then(Quantity.root)
+
+
+@metric(
+    "Mean pinball loss at this quantile; with no number, at the costs' quantile",
+    "Rewards the wrong forecast if its quantile is not the costs'",
+    aims_at="quantile",
+    symmetric=False,
+    growth="linear",
+    argument=LEVEL,
+)
+def pinball(row: Row, level: float) -> Recipe:
+    return mean(_pinball(row, row.at(level), level))
+
+
+@metric(
+    "Weighted interval score: twice the mean pinball loss over the model's levels",
+    "Large series decide it, and it depends on which levels a model gives",
+    aims_at="distribution",
+    symmetric=False,
+)
+def wis(row: Row) -> Recipe:
+    return mean(_twice_mean_pinball(row))
+
+
+@metric(
+    "Weighted quantile loss: the sum of `wis` over the sum of absolute actuals",
+    "Depends on which levels a model gives",
+    aims_at="distribution",
+    unit="percent",
+    symmetric=False,
+)
+def wql(row: Row) -> Recipe:
+    return _over_volume(_twice_mean_pinball(row), row)
+
+
+@metric(
+    "Share of actuals inside the central interval of this width, ends included",
+    "Says nothing of how wide the interval is",
+    unit="percent",
+    best="argument",
+    bounds=(0, 1),
+    symmetric=False,
+    argument=LEVEL,
+)
+def coverage(row: Row, width: float) -> Recipe:
+    low, high = row.interval(width)
+    return _share(f"{low} <= {row.actual} AND {row.actual} <= {high}")
+
+
+@metric(
+    "Winkler's score: the central interval's width, plus a penalty for actuals outside it",
+    "Large series decide it",
+    symmetric=False,
+    argument=LEVEL,
+)
+def interval_score(row: Row, width: float) -> Recipe:
+    return mean(_winkler(row, width))
+
+
+@metric(
+    "`interval_score` over the scale of `mase`",
+    "Series with a nearly flat history decide it",
+    unit="number",
+    symmetric=False,
+    argument=LEVEL,
+    needs=SCALED,
+)
+def msis(row: Row, width: float) -> Recipe:
+    return _scaled(_winkler(row, width), row.scale)
+
+
+@metric(
+    "Mean cost of a miss, at the unit cost of the side missed",
+    "Is only as right as the stated costs",
+    aims_at="costs",
+    unit="cost",
+    symmetric=False,
+    needs=frozenset({"costs"}),
+)
+def cost(row: Row) -> Recipe:
+    return mean(row.cost_of(row.decision))
+
+
+@metric(
+    "Sum of the costs in money, paying for each series and time once",
+    "Grows with the window and the number of series",
+    aims_at="costs",
+    unit="cost",
+    symmetric=False,
+    needs=frozenset({"costs", "share"}),
+    by_series=False,
+)
+def total_cost(row: Row) -> Recipe:
+    paid = Term(f"{row.cost_of(row.decision)} * {row.share}", weighted=False)
+    # The rows are given, so only the cost of a row is uncertain, not how many a block holds.
+    return Recipe(
+        {"paid": paid, "n": count()}, lambda sums: sums["paid"] / sums["n"] * sums["n"].fixed()
+    )
