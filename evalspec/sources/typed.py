@@ -1,0 +1,67 @@
+"""Formats whose columns have types: Parquet, Arrow and JSON Lines."""
+
+import json
+from dataclasses import replace
+from typing import NoReturn
+
+import polars as pl
+
+from evalspec.errors import DataError
+from evalspec.sources.paths import WILDCARD, File, reading
+from evalspec.sources.piece import Piece, lazy_piece
+from evalspec.sources.table import Expected
+from evalspec.sources.text import TextFile
+from evalspec.spec.source import Source
+
+
+def open_parquet(file: File, _source: Source, _expected: Expected) -> Piece:
+    frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
+    piece = lazy_piece(file.label, frame, "Parquet")
+    # DuckDB takes any path as a glob, and renames columns that differ only in case.
+    distinct = len({name.lower() for name in piece.names if name}) == len(piece.names)
+    path = str(file.path)
+    return replace(piece, parquet=path) if distinct and not WILDCARD.search(path) else piece
+
+
+def open_arrow(file: File, _source: Source, _expected: Expected) -> Piece:
+    with reading(file.label, "Arrow"), file.path.open("rb") as stream:
+        is_stream = stream.read(6) != b"ARROW1"
+        stream.seek(0)
+        frame = (
+            pl.read_ipc_stream(stream.read()).lazy()
+            if is_stream
+            else pl.scan_ipc(file.path, glob=False, hive_partitioning=False)
+        )
+    return lazy_piece(file.label, frame, "Arrow")
+
+
+def open_json_lines(file: File, source: Source, _expected: Expected) -> Piece:
+    text = TextFile(file, source.encoding)
+    with text.open() as stream:
+        content = stream.read().encode()
+    if not content.strip():
+        raise DataError(f"{file.label} is empty. Export it again.")
+    with reading(file.label, "JSON Lines"):
+        try:
+            # Every line counts towards the types, so that a late 0.4 is not rounded.
+            frame = pl.read_ndjson(content, infer_schema_length=None)
+        except pl.exceptions.PolarsError:
+            _refuse_bad_line(file.label, content)
+            raise
+    return lazy_piece(file.label, frame.lazy(), "JSON Lines", decimal=".")
+
+
+def _refuse_bad_line(label: str, content: bytes) -> None:
+    for number, line in enumerate(content.split(b"\n"), 1):
+        try:
+            if line.strip() and not isinstance(json.loads(line, parse_constant=_not_json), dict):
+                raise ValueError("it is another kind of value")
+        except (ValueError, RecursionError) as error:
+            raise DataError(
+                f"{label}:{number} is not a JSON object ({getattr(error, 'msg', error)}). "
+                "Write one whole object on each line."
+            ) from error
+
+
+def _not_json(word: str) -> NoReturn:
+    raise ValueError(f"JSON has null, but no {word}")
