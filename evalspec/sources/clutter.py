@@ -10,11 +10,14 @@ from evalspec.sources.piece import key
 from evalspec.sources.table import ROW
 from evalspec.spec.base import fold
 
-# Several words, a comment, `Source: x`, `(12 rows)`, or a sentence in a script without spaces.
-_PROSE = re.compile(r"(\S+\s+){3}\S|#\s|\D+[:\uff1a]\s*\S|\(?\d+ (rows?|records?)\b|.*\u3002")
+# Several words, a comment, a code fence, `Source: x`, `(12 rows)`, or a Chinese full stop.
+_PROSE = re.compile(r"(\S+\s+){3}\S|#\s|```|\D+[:\uff1a]\s*\S|\(?\d+ (rows?|records?)\b|.*\u3002")
 
 
 def is_blank(column: pl.Series) -> pl.Series:
+    # Spaces sort first, so the least cell shows at little cost that none is only spaces.
+    if column.dtype != pl.String or str(column.min())[:1].strip():
+        return column.is_null()
     return (column.str.strip_chars() == "").fill_null(True)
 
 
@@ -42,8 +45,12 @@ def left_out(place: str, what: str, count: int) -> str:
 
 
 def _empty_rows(frame: pl.DataFrame, width: int) -> list[int]:
+
+    def effort(name: str) -> tuple[int, bool]:
+        return frame[name].null_count(), frame[name].dtype == pl.String
+
     # The fullest column goes first, and usually leaves nothing for the others to look at.
-    for name in sorted(map(key, range(width)), key=lambda name: frame[name].null_count()):
+    for name in sorted(map(key, range(width)), key=effort):
         blank = is_blank(frame[name])
         if not blank.any():
             return []
@@ -55,7 +62,7 @@ def _repeated_headers(
     frame: pl.DataFrame, names: Sequence[str], place: Callable[[int], str]
 ) -> list[int]:
     named = [i for i, name in enumerate(names) if name.strip()]
-    if len(named) < 2:
+    if len(named) < 2 or pl.Float64 in frame.dtypes:
         return []
     header = [fold(names[i]) for i in named]
     found = frame[key(named[0])].is_in([names[i] for i in named])
@@ -74,7 +81,8 @@ def _repeated_headers(
 
 def _is_prose(frame: pl.DataFrame, at: int, width: int) -> bool:
     cells = {key(i): frame[key(i)][at] for i in range(width)}
-    filled = [(name, cell.strip()) for name, cell in cells.items() if cell and cell.strip()]
+    filled = [(name, str(cell).strip()) for name, cell in cells.items() if cell is not None]
+    filled = [(name, text) for name, text in filled if text]
     if len(filled) != 1:
         return False
     name, text = filled[0]

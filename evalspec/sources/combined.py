@@ -123,7 +123,7 @@ def _join(parts: Sequence[Loaded], source: Source) -> Rows:
         if instants is not None:
             content[f"c{i}_utc"] = instants
     if fields:
-        # `where` seldom looks at a number that is scored, so it can drop a row that is marked there.
+        # A doubtful row is marked at a number, which `where` is least likely to drop it by.
         marked = next((use for use in reversed(fields) if use.kind == "number"), next(iter(fields)))
         flaws[marked] = [*_spread(parts, [part.doubts for part in parts]), *flaws[marked]]
     frame = pl.DataFrame(content)
@@ -141,10 +141,8 @@ def _column(
     values = _stack([part.cells[use] for part in parts], use)
     if _is_coded_date(values.dtype, use, source):
         values = values.cast(pl.String)
-    if values.dtype != pl.String:
+    if values.dtype != pl.String or use.kind == "text":
         return Parsed(values)
-    if use.kind == "text":
-        return Parsed(_composed(values))
     if use.kind == "flag":
         return _parse_flags(values)
     return parse_times(values, source.date_format, lambda at: cell(use, at))
@@ -177,12 +175,6 @@ def _cast(column: pl.Series, dtype: pl.DataType) -> pl.Series:
     if column.dtype.is_float() and dtype == pl.String:
         return column.fill_nan(None).cast(dtype).str.strip_suffix(".0")
     return column.cast(dtype)
-
-
-def _composed(text: pl.Series) -> pl.Series:
-    """An accent is the same whether or not it was saved as a character of its own."""
-    is_ascii = text.str.len_bytes().sum() == text.str.len_chars().sum()
-    return text if is_ascii else text.str.normalize("NFC")
 
 
 def _parse_flags(text: pl.Series) -> Parsed:

@@ -6,9 +6,10 @@ again by Python's `csv`, which is slower, takes more dialects and knows where it
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from evalspec.errors import DataError
 from evalspec.sources.clutter import tidy
 from evalspec.sources.header import Grid, Header, find_header, refuse_data_above, usual_width
 from evalspec.sources.paths import File
-from evalspec.sources.piece import Cells, Piece, key
+from evalspec.sources.piece import NUMERIC, Cells, Piece, Wanted, key
 from evalspec.sources.table import ROW, Expected
 from evalspec.sources.text import TextFile
 from evalspec.spec.base import fold
@@ -47,14 +48,16 @@ def open_delimited(file: File, source: Source, expected: Expected) -> Piece:
     refuse_data_above(grid, header.at, lambda at: f"{file.label}:{records[at][0]}")
     names = grid[header.at]
     width = _width(names, grid[header.at + 1 :])
-    after = records[header.at + 1 :]
-    # A header's line breaks are its only ones if no record follows it in the head.
+    # With no row in the head, the body starts after the header and its own line breaks.
     end = records[header.at][0] + len(re.findall(r"\r\n?|\n", "".join(names)))
-    start = next((line for line, cells in after if "".join(cells).strip()), end + 1)
-    regular = delimiter.isascii() and not re.search(
-        rf'\r(?!\n)|{re.escape(delimiter)} +"', "".join(lines)
-    )
-    body = _Body(text, delimiter, names[:width], width, start, regular)
+    rows = [(line, cells) for line, cells in records[header.at + 1 :] if "".join(cells).strip()]
+    start = rows[0][0] if rows else end + 1
+    irregular = re.search(rf'\r(?!\n)|{re.escape(delimiter)} +"', "".join(lines))
+    # Only a comma-separated file has a decimal mark before its numbers are seen.
+    pointed = delimiter == "," and source.decimal != ","
+    plain = _plain_columns([cells for _, cells in rows]) if pointed else set()
+    regular = delimiter.isascii() and not irregular
+    body = _Body(text, delimiter, names[:width], width, start, regular, plain)
     return Piece(file.label, body.names, [pl.String()] * len(body.names), body.load)
 
 
@@ -88,13 +91,18 @@ def _records(lines: Iterable[str], delimiter: str, start: int, strict: bool) -> 
         raise csv.Error(line) from error
 
 
+def _plain_columns(rows: Grid) -> set[int]:
+    columns = enumerate(zip(*rows, strict=False))
+    return {i for i, cells in columns if re.fullmatch("[0-9.eE+-]*", "".join(cells))}
+
+
 def _width(names: list[str], rows: Grid) -> int:
     """Some exports end the header with a delimiter and not the rows, or the other way round."""
     usual = usual_width(rows)
     if usual < len(names):
         return usual if usual and not "".join(names[usual:]).strip() else len(names)
-    spare = "".join(cell for row in rows if len(row) == usual for cell in row[len(names) :])
-    if spare.strip() or any(len(row) == len(names) and row[-1].strip() for row in rows):
+    spare = [any(map(str.strip, row[len(names) :])) for row in rows if len(row) == usual]
+    if sum(spare) * 2 > len(spare) or any(len(row) == len(names) and row[-1] for row in rows):
         return len(names)
     return usual
 
@@ -107,9 +115,18 @@ class _Body:
     width: int  # Cells in a row. Those beyond the names must be empty.
     start: int  # The line of the first row.
     regular: bool
+    plain: set[int]  # The columns that start with bare numbers.
 
-    def load(self, _used: Collection[int], _numbers: Collection[int]) -> Cells:
-        frame = self._read_quickly() if self.regular else None
+    def load(self, wanted: Wanted) -> Cells:
+        frame, is_ascii = None, False
+        if self.regular:
+            content = self.text.utf8()
+            is_ascii = all(map(bytes.isascii, self._blocks(content)))
+            numbers = {position for position, kinds in wanted.items() if kinds & NUMERIC}
+            if numbers and all(i in self.plain and wanted[i] == {"number"} for i in numbers):
+                frame = self._read_quickly(content, numbers)
+            if frame is None:
+                frame = self._read_quickly(content, set())
         if frame is None:
             frame = self._read_carefully()
         frame, notes = tidy(frame, self.names, self._place)
@@ -118,7 +135,7 @@ class _Body:
                 raise self._ragged(short[ROW][0], short[_WIDTH][0])
             frame = frame.drop(_WIDTH)
         decimal = "." if self.delimiter == "," else None
-        return Cells(frame, self._place, decimal, is_report=True, notes=notes)
+        return Cells(frame, self._place, decimal, is_report=True, is_ascii=is_ascii, notes=notes)
 
     def _place(self, line: int) -> str:
         return f"{self.text.file.label}:{line}"
@@ -127,8 +144,8 @@ class _Body:
     def _schema(self) -> dict[str, pl.DataType]:
         return {key(position): pl.String() for position in range(self.width)}
 
-    def _read_quickly(self) -> pl.DataFrame | None:
-        content = self.text.utf8()
+    def _read_quickly(self, content: Path | bytes, numbers: set[int]) -> pl.DataFrame | None:
+        """None unless the rows are regular, and `numbers` hold only bare, finite numbers."""
         try:
             # Every column is read: only then does Polars notice a row with too many cells.
             frame = pl.read_csv(
@@ -136,29 +153,51 @@ class _Body:
                 has_header=False,
                 separator=self.delimiter,
                 skip_lines=self.start - 1,
-                schema=self._schema,
+                schema=self._schema | {key(position): pl.Float64() for position in numbers},
                 glob=False,
             )
         except (pl.exceptions.PolarsError, OSError):
             return None
         if any(column.count() for column in frame[:, len(self.names) :]):
             return None
-        lines = pl.int_range(self.start, self.start + len(frame), eager=True)
-        if _has_quotes(content):
-            breaks = frame.select(pl.sum_horizontal(map(_line_breaks, frame))).to_series()
-            if breaks.sum():
-                if frame[:, -1].has_nulls():
-                    return None
-                lines += breaks.cum_sum() - breaks
-        frame = frame.with_columns(lines.alias(ROW))
-        if frame[key(self.width - 1)].has_nulls():  # An empty cell, or a short row's padding.
-            widths = self._count_cells(content)
-            return frame.with_columns(widths) if len(widths) == len(frame) else None
-        return frame
+        if not all(frame[key(position)].is_finite().all() for position in numbers):
+            return None
+        return self._numbered(frame, content)
 
-    def _count_cells(self, content: Path | bytes) -> pl.Series:
+    def _numbered(self, frame: pl.DataFrame, content: Path | bytes) -> pl.DataFrame | None:
+        """With each row's line, and its true width if it may have been padded."""
+        lines = pl.int_range(self.start, self.start + len(frame), eager=True).alias(ROW)
+        maybe_short = frame[key(self.width - 1)].has_nulls()
+        quoted = any(b'"' in block for block in self._blocks(content))
+        if quoted and self._count_lines(content) != len(frame):
+            in_cells = pl.col(pl.String).str.count_matches("\n", literal=True).cast(pl.Int64)
+            breaks = frame.select(pl.sum_horizontal(in_cells, lines * 0)).to_series()
+            return None if maybe_short else frame.with_columns(lines + breaks.cum_sum() - breaks)
+        # No row is too long, so none is too short if the count of delimiters is right.
+        full = len(frame) * (self.width - 1)
+        if not maybe_short or (not quoted and self._count(content, self.delimiter) == full):
+            return frame.with_columns(lines)
+        widths = self._count_cells(content, quoted)
+        return frame.with_columns(lines, widths) if len(widths) == len(frame) else None
+
+    def _count(self, content: Path | bytes, sign: str) -> int:
+        return sum(block.count(sign.encode()) for block in self._blocks(content))
+
+    def _count_lines(self, content: Path | bytes) -> int:
+        count, block = 0, b"\n"
+        for block in self._blocks(content):
+            count += block.count(b"\n")
+        return count + (not block.endswith(b"\n"))
+
+    def _blocks(self, content: Path | bytes) -> Iterator[bytes]:
+        with BytesIO(content) if isinstance(content, bytes) else content.open("rb") as stream:
+            for _ in range(self.start - 1):
+                stream.readline()
+            yield from iter(lambda: stream.read(1 << 18), b"")
+
+    def _count_cells(self, content: Path | bytes, quoted: bool) -> pl.Series:
         line = pl.first()
-        if _has_quotes(content):
+        if quoted:
             line = line.str.replace_all('"[^"]*"', "")
         cells = line.str.count_matches(self.delimiter, literal=True) + 1
         lines = pl.scan_lines(content, glob=False).select(cells.alias(_WIDTH))
@@ -199,16 +238,3 @@ class _Body:
         return DataError(
             f"{self._place(line)} has {cells} cell{plural} where the table has {wanted}. {advice}"
         )
-
-
-def _has_quotes(content: Path | bytes) -> bool:
-    if isinstance(content, bytes):
-        return b'"' in content
-    with content.open("rb") as stream:
-        return any(b'"' in block for block in iter(lambda: stream.read(1 << 18), b""))
-
-
-def _line_breaks(column: pl.Series) -> pl.Expr:
-    if not column.str.contains("\n", literal=True).any():
-        return pl.lit(0, pl.Int64).alias(column.name)
-    return pl.col(column.name).str.count_matches("\n", literal=True).cast(pl.Int64)

@@ -12,7 +12,7 @@ from evalspec.sources.clutter import tidy
 from evalspec.sources.excel_errors import FAILURES, UNSAVED, valueless_cells
 from evalspec.sources.header import Grid, Header, find_header, refuse_data_above
 from evalspec.sources.paths import File, reading
-from evalspec.sources.piece import Cells, Piece, key
+from evalspec.sources.piece import NUMERIC, Cells, Piece, Wanted, key
 from evalspec.sources.table import ROW, Expected, find_column
 from evalspec.spec.source import Source
 
@@ -68,12 +68,13 @@ class _Sheet:
     def place(self, row: int) -> str:
         return f"{self.file.label}, sheet {self.name!r}, row {row}"
 
-    def load(self, used: Collection[int], numbers: Collection[int]) -> Cells:
+    def load(self, wanted: Wanted) -> Cells:
+        numbers = [position for position, kinds in wanted.items() if kinds & NUMERIC]
         with reading(self.file.label, _WHAT, *FAILURES):
             frame = self._with_errors().with_columns(pl.int_range(1, pl.len() + 1).alias(ROW))
             frame, notes = tidy(frame.slice(self.header.at + 1), self.names, self.place)
             true = self._numbers(numbers, frame) if numbers else {}
-        for name in map(key, set(used) - set(numbers)):
+        for name in map(key, (position for position, kinds in wanted.items() if kinds - NUMERIC)):
             if len(unsaved := frame.filter(pl.col(name).str.ends_with(UNSAVED))):
                 raise DataError(
                     f"{self.place(unsaved[ROW][0])} has {unsaved[name][0]}. "
@@ -86,8 +87,10 @@ class _Sheet:
         columns = [column.absolute_index for column in self.cells.selected_columns]
         found = valueless_cells(self.file, self.name, self.cells)
         text = self.text.with_columns(pl.all().str.strip_suffix(" 00:00:00"))
+        height = max((row + 1 for cells in found.values() for row, _ in cells), default=0)
+        text = pl.concat([text, text.clear(max(height - len(text), 0))])
         for position, column in enumerate(columns):
-            if cells := {row: word for row, word in found.get(column, ()) if row < len(text)}:
+            if cells := dict(found.get(column, ())):
                 patched = text[key(position)].scatter(list(cells), list(cells.values()))
                 text = text.with_columns(patched)
         return text
@@ -96,7 +99,7 @@ class _Sheet:
         # As text, a number keeps 9 decimals. As a float, the text 1.250 is taken for a number.
         # As a Boolean, text is null: that tells the two apart.
         floats, flags = (_load(self.book, self.name, kind)[1] for kind in ("float", "boolean"))
-        rows = frame[ROW] - 1
+        rows = (frame[ROW] - 1).clip(0, len(floats) - 1)  # Only unsaved formulas lie beyond.
         numbers = {}
         for name in map(key, positions):
             is_number = frame[name].cast(pl.Float64, strict=False).is_not_null()

@@ -36,7 +36,8 @@ def find_header(grid: Grid, expected: Expected) -> Header | None:
         at = next(i for i in rivals if hits[i][0] == hits[best][0] and (required or i == best))
     else:
         at = _first_full_row(grid, width)
-    below = sum(len(row) == width for row in grid[at + 1 :]) + 1 if len(grid[at]) > 1 else 0
+    is_split = len(grid[at]) > 1 and width > 1
+    below = sum(len(row) == width for row in grid[at + 1 :]) + 1 if is_split else 0
     return Header(*hits[at], below, at)
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from evalspec.errors import DataError
 from evalspec.sources.clutter import left_out
 from evalspec.sources.numbers import count_numbers, parse_numbers
-from evalspec.sources.piece import Cells, Flaw, Parsed, Piece, key
+from evalspec.sources.piece import Cells, Flaw, Parsed, Piece, key, mask
 from evalspec.sources.table import ROW, Use, find_column
 from evalspec.sources.times import count_times
 from evalspec.sources.totals import Totals, find_totals
@@ -34,8 +34,7 @@ class Loaded:
 def load(piece: Piece, uses: Sequence[Use], source: Source) -> Loaded:
     positions = {use: position_of(piece, use.column) for use in uses}
     own = {use: position for use, position in positions.items() if position is not None}
-    numeric = {own[use] for use in own if use.kind in ("number", "ordered")}
-    cells = piece.load(sorted(set(own.values())), sorted(numeric))
+    cells = piece.load({at: {use.kind for use in own if own[use] == at} for at in own.values()})
     keys = {use: key(own[use]) if use in own else f"={use.column}" for use in uses}
     columns = {
         name: _simple(cells.frame[name], use.column, piece.label)
@@ -45,6 +44,10 @@ def load(piece: Piece, uses: Sequence[Use], source: Source) -> Loaded:
         )
         for use, name in keys.items()
     }
+    if not cells.is_ascii:
+        columns |= {
+            name: _composed(columns[name]) for use, name in keys.items() if use.kind == "text"
+        }
     wanted = {use: name for use, name in keys.items() if _is_number(use, columns[name])}
     numbers = _numbers({name: use for use, name in wanted.items()}, columns, cells, source)
     totals = Totals([], [])
@@ -55,11 +58,8 @@ def load(piece: Piece, uses: Sequence[Use], source: Source) -> Loaded:
     if totals.sure:
         notes.append(left_out(cells.place(rows[totals.sure[0]]), "a totals row", len(totals.sure)))
 
-    def marked(positions: list[int]) -> pl.Series:
-        return pl.repeat(False, len(rows), eager=True).scatter(positions, True)
-
     def kept(column: pl.Series) -> pl.Series:
-        return column.filter(~marked(totals.sure)) if totals.sure else column
+        return column.filter(~mask(len(rows), totals.sure)) if totals.sure else column
 
     def kept_numbers(parsed: Parsed) -> Parsed:
         return Parsed(kept(parsed.values), [Flaw(kept(at), why) for at, why in parsed.flaws])
@@ -69,7 +69,7 @@ def load(piece: Piece, uses: Sequence[Use], source: Source) -> Loaded:
         cells.place,
         {use: kept(columns[name]) for use, name in keys.items()},
         {use: kept_numbers(numbers[name]) for use, name in wanted.items()},
-        [Flaw(kept(marked(totals.doubtful)), _DOUBT)] if totals.doubtful else [],
+        [Flaw(kept(mask(len(rows), totals.doubtful)), _DOUBT)] if totals.doubtful else [],
         notes,
     )
 
@@ -130,6 +130,13 @@ def _simple(column: pl.Series, name: str, label: str) -> pl.Series:
         f"{label}: column {name!r} holds {column.dtype}. "
         "Export it with one number, time or text in each cell."
     )
+
+
+def _composed(column: pl.Series) -> pl.Series:
+    """An accent is the same whether or not it was saved as a character of its own."""
+    if column.dtype != pl.String or column.str.len_bytes().sum() == column.str.len_chars().sum():
+        return column
+    return column.str.normalize("NFC")
 
 
 def _is_number(use: Use, column: pl.Series) -> bool:

@@ -6,11 +6,12 @@ from functools import cached_property
 import polars as pl
 
 from evalspec.errors import DataError
-from evalspec.sources.piece import Flaw, Parsed
+from evalspec.sources.piece import Flaw, Parsed, mask
 from evalspec.spec.source import Source
 
-MISSING = ("", "na", "n/a", "#n/a", "null", "nan")
+_MISSING = ("", "na", "n/a", "#n/a", "null", "nan")
 _OTHER = {".": ",", ",": "."}
+_SPACES = " \u00a0\u202f\u2009"  # Also no-break and thin ones.
 _SAMPLE = 500
 _CURRENCY = (
     r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN"
@@ -20,7 +21,7 @@ _CURRENCY = (
 
 def _pattern(mark: str) -> str:
     """A whole bare number. Thousands marks must stand in their places, all of one kind."""
-    groups = [rf"[1-9][0-9]{{0,2}}(?:[{sign}][0-9]{{3}})+" for sign in (_OTHER[mark], " ", "'")]
+    groups = [rf"[1-9][0-9]{{0,2}}(?:[{sign}][0-9]{{3}})+" for sign in (_OTHER[mark], _SPACES, "'")]
     if mark == ".":
         groups.append(r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}")  # Lakhs and crores.
     plain = rf"(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]+)?"
@@ -54,8 +55,8 @@ class _Column:
 
     def parse(self, mark: str) -> Parsed:
         """Each step is slower than the last, and sees only the cells that are still unread."""
-        values = self.plain if mark == "." else _bare(self.text, mark)
-        for step in (_bare, _dressed) if mark == "." else (_dressed,):
+        values = self.plain if mark == "." else _bare(self.text, mark, grouped=False)
+        for step in (_bare, _dressed):
             if len(left := self.left_by(values)):
                 values = values.clone().scatter(left, step(self.text.gather(left), mark))
         if not values.is_finite().all():
@@ -67,7 +68,7 @@ class _Column:
 
     def _flaws(self, left: pl.Series, mark: str) -> list[Flaw]:
         words = self.text.gather(left).str.strip_chars()
-        bad = ~words.str.to_lowercase().is_in(MISSING)
+        bad = ~words.str.to_lowercase().is_in(_MISSING)
         if not bad.any():
             return []
         left, words = left.filter(bad), words.filter(bad)
@@ -81,9 +82,8 @@ class _Column:
             "which is not a finite number. "
             "Correct it, or list it under `null_values` if it means a missing one.": ~dash & ~other,
         }
-        nowhere = pl.repeat(False, len(self.text), eager=True)
         return [
-            Flaw(nowhere.clone().scatter(left.filter(found), True), text)
+            Flaw(mask(len(self.text), left.filter(found)), text)
             for text, found in advice.items()
             if found.any()
         ]
@@ -143,32 +143,37 @@ def _vote(text: pl.Series) -> str | None:
     return "," if commas > points else "." if points else None
 
 
-def _bare(text: pl.Series, mark: str, exponent: pl.Series | None = None) -> pl.Series:
-    digits = text.set(~text.str.contains(_BARE[mark]), None)
-    for sign in (_OTHER[mark], " ", "'"):
-        if digits.str.contains(sign, literal=True).any():
-            digits = digits.str.replace_all(sign, "", literal=True)
+def _bare(
+    text: pl.Series, mark: str, grouped: bool = True, exponent: pl.Series | None = None
+) -> pl.Series:
+    """Unless `grouped`, it is quicker and leaves out numbers with spaces or apostrophes."""
+    # An expression, as Polars then shares the work among its threads.
+    digits: pl.Expr = pl.when(pl.first().str.contains(_BARE[mark])).then(pl.first())
+    digits = digits.str.replace_all(_OTHER[mark], "", literal=True)
+    if grouped:
+        digits = digits.str.replace_all(f"[{_SPACES}']", "")
     if mark == ",":
         digits = digits.str.replace(",", ".", literal=True)
-    return (digits if exponent is None else digits + exponent).cast(pl.Float64, strict=False)
+    if exponent is not None:
+        digits += exponent
+    return text.to_frame().lazy().select(digits.cast(pl.Float64, strict=False)).collect()[:, 0]
 
 
 def _dressed(text: pl.Series, mark: str) -> pl.Series:
     bare = _undress(text)
     # An exponent gives exactly the number that 0.123 would; dividing 12.3 by 100 does not.
     percent = bare.str.ends_with("%").replace_strict({True: "e-2", False: ""}, default="")
-    return _bare(bare.str.strip_suffix("%"), mark, percent)
+    return _bare(bare.str.strip_suffix("%"), mark, exponent=percent)
 
 
 def _undress(text: pl.Series) -> pl.Series:
     """Without currency, and with a leading minus for brackets or a trailing one."""
-    # A minus sign, a curly apostrophe, and no-break and thin spaces.
-    typeset = {"\u2212": "-", "\u2019": "'", "\u00a0": " ", "\u202f": " ", "\u2009": " "}
+    typeset = {"\u2212": "-", "\u2019": "'"}  # A minus sign and a curly apostrophe.
     return (
         text.str.replace_many(typeset)
         .str.strip_chars()
         .str.replace(rf"^([(+-]?)\s*{_CURRENCY}\s*", "${1}")
         .str.replace(rf"\s*{_CURRENCY}([)-]?)$", "${1}")
         .str.replace(r"^\(\s*(.*?)\s*\)$|^(.+)-$", "-${1}${2}")
-        .str.replace(" %", "%", literal=True)
+        .str.replace(r"\s%", "%")
     )

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-import polars as pl
+from polars.exceptions import PanicException, PolarsError
 
 from evalspec.errors import DataError
 
-WILDCARD = re.compile(r"[*?\[]")
+_WILDCARD = re.compile(r"[*?\[]")
 # Markers and unfinished output of Spark and its kin, and Excel's lock files.
 _NOT_DATA = (".", "_", "~$")
 
@@ -38,14 +38,14 @@ def find_files(paths: Sequence[str], base: Path, is_data: Callable[[Path], bool]
 @contextmanager
 def reading(label: str, what: str, *failures: type[BaseException]) -> Iterator[None]:
     """Turns the failures of the system and of a format's library into a DataError."""
-    broken = (OSError, EOFError, ValueError, pl.exceptions.PolarsError, *failures)
+    broken: tuple[type[BaseException], ...] = (OSError, EOFError, ValueError, *failures)
     try:
         yield
     except PermissionError as error:
         raise DataError(
             f"{label} cannot be opened. Check its permissions, and that no program has locked it."
         ) from error
-    except (pl.exceptions.PanicException, *broken) as error:
+    except (PolarsError, PanicException, *broken) as error:
         reason = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise DataError(
             f"{label} cannot be read as {what} ({reason}). "
@@ -58,8 +58,8 @@ def _expand(given: str, base: Path, is_data: Callable[[Path], bool]) -> Iterator
     fixed = len(written.parts)
     if (base / written).exists():  # So `f[1].csv` is itself, and not a glob for `f1.csv`.
         matches = [base / written]
-    elif WILDCARD.search(given):
-        fixed = next(i for i, part in enumerate(written.parts) if WILDCARD.search(part))
+    elif _WILDCARD.search(given):
+        fixed = next(i for i, part in enumerate(written.parts) if _WILDCARD.search(part))
         root, pattern = base.joinpath(*written.parts[:fixed]), Path(*written.parts[fixed:])
         found = glob.glob(str(pattern), root_dir=root, recursive=True)  # noqa: PTH207
         asked_for = pattern.name.startswith(_NOT_DATA)

@@ -22,11 +22,13 @@ _CLOCK = (
 
 def parse_times(text: pl.Series, date_format: str | None, cell: Callable[[int], str]) -> Parsed:
     """`cell` describes the cell at a position, for a message."""
-    written = text.unique(maintain_order=True).drop_nulls()
+    written = text.unique().drop_nulls().sort()
     distinct = written.str.strip_chars().replace("", None)
 
     def first_cell(day: str) -> str:
-        return cell((text == written.filter(distinct.str.starts_with(day))[0]).arg_true()[0])
+        return cell(
+            text.is_in(written.filter(distinct.str.starts_with(day)).implode()).arg_true()[0]
+        )
 
     values, instants = _parse(distinct, date_format, first_cell)
     positions = text.cast(pl.Enum(written)).to_physical()

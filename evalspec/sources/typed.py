@@ -7,7 +7,7 @@ from typing import NoReturn
 import polars as pl
 
 from evalspec.errors import DataError
-from evalspec.sources.paths import WILDCARD, File, reading
+from evalspec.sources.paths import File, reading
 from evalspec.sources.piece import Piece, lazy_piece
 from evalspec.sources.table import Expected
 from evalspec.sources.text import TextFile
@@ -16,11 +16,7 @@ from evalspec.spec.source import Source
 
 def open_parquet(file: File, _source: Source, _expected: Expected) -> Piece:
     frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
-    piece = lazy_piece(file.label, frame, "Parquet")
-    # DuckDB takes any path as a glob, and renames columns that differ only in case.
-    distinct = len({name.lower() for name in piece.names if name}) == len(piece.names)
-    path = str(file.path)
-    return replace(piece, parquet=path) if distinct and not WILDCARD.search(path) else piece
+    return replace(lazy_piece(file.label, frame, "Parquet"), parquet=str(file.path))
 
 
 def open_arrow(file: File, _source: Source, _expected: Expected) -> Piece:

@@ -50,6 +50,47 @@ class Source(Part):
             )
         return value
 
+    @field_validator("encoding")
+    @classmethod
+    def _is_an_encoding(cls, value: str | None) -> str | None:
+        try:
+            "a".encode(value or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError(
+                f"{value!r} is not an encoding. Write one such as cp1252, utf-16 or shift_jis."
+            ) from None
+        return value
+
+    @field_validator("delimiter")
+    @classmethod
+    def _is_one_character(cls, value: str | None) -> str | None:
+        if value is not None and value.lower() in ("tab", r"\t"):
+            return "\t"
+        if value is not None and (len(value) > 1 or value in '"\r\n\0' or value.isalnum()):
+            raise ValueError(f"{value!r} is not a delimiter. Write one sign, such as ';', or tab.")
+        return value
+
+    @field_validator("date_format")
+    @classmethod
+    def _is_a_date_pattern(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        pattern = value.replace("%-", "%").replace("%F", "%Y-%m-%d").replace("%T", "%H:%M:%S")
+        codes = re.findall("%(.?)", pattern)
+        known = set(codes) <= set("aAbBdfGHIjmMpSuUVwWyYzZ%") and len(set(codes)) == len(codes)
+        if not known or not set(codes) & set("YyG"):
+            raise ValueError(
+                f"{value!r} is not a date pattern. Write one with a year and each part once, "
+                "such as '%d/%m/%Y' or '%m/%d/%y %H:%M'."
+            )
+        return pattern
+
+    @model_validator(mode="after")
+    def _has_one_meaning_for_each_word(self) -> Self:
+        if both := sorted(set(self.null_values) & set(self.zero_values)):
+            raise ValueError(f"list {both[0]!r} under `null_values` or `zero_values`, not both.")
+        return self
+
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         if self.path and self.database:
