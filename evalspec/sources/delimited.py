@@ -9,9 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from io import BytesIO
 from itertools import islice
-from pathlib import Path
 
 import polars as pl
 
@@ -20,6 +18,7 @@ from evalspec.sources.clutter import tidy
 from evalspec.sources.header import Grid, Header, find_header, refuse_data_above, usual_width
 from evalspec.sources.paths import File
 from evalspec.sources.piece import NUMERIC, Cells, Piece, Wanted, key
+from evalspec.sources.survey import Survey
 from evalspec.sources.table import ROW, Expected
 from evalspec.sources.text import TextFile
 from evalspec.spec.base import fold
@@ -118,10 +117,10 @@ class _Body:
     plain: set[int]  # The columns that start with bare numbers.
 
     def load(self, wanted: Wanted) -> Cells:
-        frame, is_ascii = None, False
-        if self.regular:
-            content = self.text.utf8()
-            is_ascii = all(map(bytes.isascii, self._blocks(content)))
+        content = Survey.of(self.text.utf8(), self.start) if self.regular else None
+        frame = None
+        # Polars may panic on a last quote that is open, or drop a digit after it.
+        if content and not content.ends_in_open_quote:
             numbers = {position for position, kinds in wanted.items() if kinds & NUMERIC}
             if numbers and all(i in self.plain and wanted[i] == {"number"} for i in numbers):
                 frame = self._read_quickly(content, numbers)
@@ -135,6 +134,7 @@ class _Body:
                 raise self._ragged(short[ROW][0], short[_WIDTH][0])
             frame = frame.drop(_WIDTH)
         decimal = "." if self.delimiter == "," else None
+        is_ascii = bool(content and content.is_ascii)
         return Cells(frame, self._place, decimal, is_report=True, is_ascii=is_ascii, notes=notes)
 
     def _place(self, line: int) -> str:
@@ -144,19 +144,19 @@ class _Body:
     def _schema(self) -> dict[str, pl.DataType]:
         return {key(position): pl.String() for position in range(self.width)}
 
-    def _read_quickly(self, content: Path | bytes, numbers: set[int]) -> pl.DataFrame | None:
+    def _read_quickly(self, content: Survey, numbers: set[int]) -> pl.DataFrame | None:
         """None unless the rows are regular, and `numbers` hold only bare, finite numbers."""
         try:
             # Every column is read: only then does Polars notice a row with too many cells.
             frame = pl.read_csv(
-                content,
+                content.data,
                 has_header=False,
                 separator=self.delimiter,
                 skip_lines=self.start - 1,
                 schema=self._schema | {key(position): pl.Float64() for position in numbers},
                 glob=False,
             )
-        except (pl.exceptions.PolarsError, OSError):
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
             return None
         if any(column.count() for column in frame[:, len(self.names) :]):
             return None
@@ -164,44 +164,20 @@ class _Body:
             return None
         return self._numbered(frame, content)
 
-    def _numbered(self, frame: pl.DataFrame, content: Path | bytes) -> pl.DataFrame | None:
+    def _numbered(self, frame: pl.DataFrame, content: Survey) -> pl.DataFrame | None:
         """With each row's line, and its true width if it may have been padded."""
         lines = pl.int_range(self.start, self.start + len(frame), eager=True).alias(ROW)
         maybe_short = frame[key(self.width - 1)].has_nulls()
-        quoted = any(b'"' in block for block in self._blocks(content))
-        if quoted and self._count_lines(content) != len(frame):
+        if content.has_quotes and content.lines() != len(frame):
             in_cells = pl.col(pl.String).str.count_matches("\n", literal=True).cast(pl.Int64)
             breaks = frame.select(pl.sum_horizontal(in_cells, lines * 0)).to_series()
             return None if maybe_short else frame.with_columns(lines + breaks.cum_sum() - breaks)
         # No row is too long, so none is too short if the count of delimiters is right.
         full = len(frame) * (self.width - 1)
-        if not maybe_short or (not quoted and self._count(content, self.delimiter) == full):
+        if not maybe_short or (not content.has_quotes and content.count(self.delimiter) == full):
             return frame.with_columns(lines)
-        widths = self._count_cells(content, quoted)
+        widths = content.widths(self.delimiter).alias(_WIDTH)
         return frame.with_columns(lines, widths) if len(widths) == len(frame) else None
-
-    def _count(self, content: Path | bytes, sign: str) -> int:
-        return sum(block.count(sign.encode()) for block in self._blocks(content))
-
-    def _count_lines(self, content: Path | bytes) -> int:
-        count, block = 0, b"\n"
-        for block in self._blocks(content):
-            count += block.count(b"\n")
-        return count + (not block.endswith(b"\n"))
-
-    def _blocks(self, content: Path | bytes) -> Iterator[bytes]:
-        with BytesIO(content) if isinstance(content, bytes) else content.open("rb") as stream:
-            for _ in range(self.start - 1):
-                stream.readline()
-            yield from iter(lambda: stream.read(1 << 18), b"")
-
-    def _count_cells(self, content: Path | bytes, quoted: bool) -> pl.Series:
-        line = pl.first()
-        if quoted:
-            line = line.str.replace_all('"[^"]*"', "")
-        cells = line.str.count_matches(self.delimiter, literal=True) + 1
-        lines = pl.scan_lines(content, glob=False).select(cells.alias(_WIDTH))
-        return lines.collect().to_series().slice(self.start - 1)
 
     def _read_carefully(self) -> pl.DataFrame:
         schema = {ROW: pl.Int64(), _WIDTH: pl.Int64(), **self._schema}

@@ -38,14 +38,15 @@ def find_files(paths: Sequence[str], base: Path, is_data: Callable[[Path], bool]
 @contextmanager
 def reading(label: str, what: str, *failures: type[BaseException]) -> Iterator[None]:
     """Turns the failures of the system and of a format's library into a DataError."""
-    broken: tuple[type[BaseException], ...] = (OSError, EOFError, ValueError, *failures)
+    broken: tuple[type[BaseException], ...]
+    broken = (OSError, EOFError, ValueError, PolarsError, PanicException, *failures)
     try:
         yield
     except PermissionError as error:
         raise DataError(
             f"{label} cannot be opened. Check its permissions, and that no program has locked it."
         ) from error
-    except (PolarsError, PanicException, *broken) as error:
+    except broken as error:
         reason = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise DataError(
             f"{label} cannot be read as {what} ({reason}). "

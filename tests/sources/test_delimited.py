@@ -49,6 +49,7 @@ def test_dialects_read_alike(read, content):
         ("y,p\n1,2,\n1,253,4\n5,6,\n", "d.csv:3 has 3 cells where the table has 2."),
         ("k,y,p\nThe Old Mill Road Shop,1,2\nThe Old Mill Ro", "d.csv:3 has 1 cell where"),
         ('k,y,p\na,1,2\n"b,3,4\nc,5,6\n', "d.csv:3 has a quote that is not closed"),
+        ('y,p\n"1","2"\n"3","45', "d.csv:3 has a quote that is not closed"),
         ('Title\n\nk,y,p\n"a\nb",1,2\n\nc,x,4\n', "d.csv:7: column 'y' has 'x', which is not"),
         ("y,p,p\n1,2,3\n", "d.csv has 2 columns named 'p'."),
         ("y,p\n1,2\np,y\n3,4\n", "d.csv:3 is a second header"),
