@@ -17,7 +17,7 @@ from evalspec.sources.loading import (
 )
 from evalspec.sources.piece import Flaw, Parsed, Piece, lazy_piece
 from evalspec.sources.table import ROW, Faults, Field, ParquetFiles, Rows, Use, find_column
-from evalspec.sources.times import parse_times
+from evalspec.sources.times import may_be_serials, parse_times
 from evalspec.spec.source import Source
 
 _PIECE = 1 << 40  # ROW is the piece's number times this, plus the piece's own number for the row.
@@ -116,10 +116,16 @@ def _join(parts: Sequence[Loaded], source: Source) -> Rows:
         return describe(part.place(own), use.column, value)
 
     content, fields, flaws = {ROW: rows}, {}, {}
+    notes = [note for part in parts for note in part.notes]
     for i, use in enumerate(parts[0].cells):
         values, flaws[use], instants = _column(parts, use, source, cell)
         fields[use] = Field(f"c{i}", values.dtype, None if instants is None else f"c{i}_utc")
         content[f"c{i}"] = values
+        if use.kind == "time" and may_be_serials(values):
+            notes.append(
+                f"Column {use.column!r} was read as a count of steps. If it holds Excel's serial "
+                "numbers for dates, format it as dates and save the file again."
+            )
         if instants is not None:
             content[f"c{i}_utc"] = instants
     if fields:
@@ -127,7 +133,6 @@ def _join(parts: Sequence[Loaded], source: Source) -> Rows:
         marked = next((use for use in reversed(fields) if use.kind == "number"), next(iter(fields)))
         flaws[marked] = [*_spread(parts, [part.doubts for part in parts]), *flaws[marked]]
     frame = pl.DataFrame(content)
-    notes = [note for part in parts for note in part.notes]
     return Rows(frame, fields, place, _faults(frame, flaws, cell), notes)
 
 

@@ -46,6 +46,11 @@ def count_times(text: pl.Series) -> int:
     return sum(map(is_day, _split(text.str.strip_chars())["day"].drop_nulls()))
 
 
+def may_be_serials(times: pl.Series) -> bool:
+    """Whether they are all whole numbers that Excel uses for the days of 1990 to 2050."""
+    return times.dtype.is_integer() and bool(times.count()) and times.is_between(32874, 55153).all()
+
+
 def _advice(values: pl.Series, instants: pl.Series | None, date_format: str | None) -> str:
     if values.dtype.is_integer():
         return "but the column's other times are whole numbers. Correct it."

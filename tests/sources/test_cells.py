@@ -149,3 +149,8 @@ PARTS = [*"0129.,-/: +%$()eTZQW", "2025", "13", "00", "Mar", "pm", "²", "٣", "
 def test_any_cell_is_parsed_or_refused(read_many, cells, kind):
     with suppress(DataError):
         assert len(read_many.column(cells, kind)) == len(cells)
+
+
+def test_serial_numbers_are_counters_with_a_note(read):
+    assert read.column(["45418", "45425"], "time") == [45418, 45425]
+    assert "Excel's serial numbers" in read.notes[0]
