@@ -22,6 +22,10 @@ class DataError(EvalspecError):
     exit_status = 3
 
 
+class NothingToScoreError(DataError):
+    """No row has both an actual and a prediction."""
+
+
 def suggest(name: str, valid: Iterable[str], most: int = 25) -> str:
     """A sentence with the valid name nearest to `name`, else with the valid names."""
     folded = {option.casefold(): option for option in valid}

@@ -131,7 +131,7 @@ def _share_of_variance(row: Row, unexplained: Callable[[Sums], Quantity], **more
         terms,
         lambda sums: (unexplained(sums) / spread(sums)).complement(),
         {"the actuals are constant": constant},
-        lambda sums: ~constant(sums) & (spread(sums).value < sums["actual2"].value * 1e-5),
+        lambda sums: ~constant(sums) & (spread(sums).value < sums["actual2"].value * 1e-4),
     )
 
 

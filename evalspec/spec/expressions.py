@@ -150,3 +150,9 @@ def _growth(node: exp.Expr) -> float:
     if isinstance(node, exp.ConcatWs) and not node.expressions[0].is_string:
         return len(node.expressions)
     return 1
+
+
+def conjuncts(text: str) -> list[str]:
+    """The conditions that an expression joins with AND."""
+    tree = parse(text).unnest()
+    return [write(part) for part in (tree.flatten() if isinstance(tree, exp.And) else [tree])]

@@ -1,0 +1,255 @@
+"""Turns times into whole step numbers, so that lags, windows and blocks are plain arithmetic."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import Literal
+
+import polars as pl
+
+from evalspec.engine import sql
+from evalspec.engine.session import Session
+from evalspec.engine.tables import Bound, Value
+from evalspec.errors import DataError
+from evalspec.spec.durations import DAY, Duration, duration
+
+Moment = int | datetime
+Axis = Literal["number", "wall", "instant", "month"]
+WALL = pl.col("wall")
+
+
+@dataclass(frozen=True)
+class Calendar:
+    axis: Axis
+    origin: int  # Step 0 on the axis: a number, microseconds or months. No time is before it.
+    size: int
+    times: pl.DataFrame  # Each time of any table, in order: `t` and `wall`.
+    counts: Mapping[Bound, pl.DataFrame]  # For each table, its own `wall` and `rows` by `t`.
+    dated: bool  # Whether every time is a bare date.
+    month_ends: bool = False
+
+    @property
+    def step(self) -> Duration:
+        units = {"number": Duration(number=self.size), "month": Duration(months=self.size)}
+        return units.get(self.axis, Duration(microseconds=self.size))
+
+    def steps_in(self, microseconds: int) -> int:
+        """How many steps make a day or a week. 0 if they do not."""
+        size = self.step.microseconds
+        return microseconds // size if size and microseconds % size == 0 else 0
+
+    def step_of(self, time: Value) -> str:
+        """SQL for a time's step number."""
+        if self.axis == "month":
+            return self._steps(sql.month_number(time.alias))
+        if self.axis == "number":
+            whole = time.dtype.is_integer()
+            return self._steps(time.alias if whole else f"CAST(floor({time.alias}) AS BIGINT)")
+        if time.dtype == pl.Date and self.size % DAY == 0 and self.origin % DAY == 0:
+            return self._steps(sql.day_number(time.alias), DAY)
+        return self._steps(f"epoch_us({time.instant if self.axis == 'instant' else time.alias})")
+
+    def step_at(self, cutoff: Value) -> str:
+        """SQL for the last step at or before a time that need not fall on a step."""
+        if self.axis != "month":
+            return self.step_of(cutoff)
+        first = self.times["wall"][0]
+        if self.month_ends:
+            return self._steps(f"({sql.month_number(f'({cutoff.alias} + INTERVAL 1 DAY)')} - 1)")
+        earlier = f"({cutoff.alias} - INTERVAL {first.day - 1} DAY)"
+        return self._steps(sql.month_number(earlier))
+
+    def _steps(self, position: str, unit: int = 1) -> str:
+        offset = f"({position} - ({self.origin // unit}))"
+        return offset if self.size == unit else f"({offset} // {self.size // unit})"
+
+    def wall(self, t: int) -> Moment:
+        """The time of the first step from `t` on that any table has."""
+        index = min(self.times["t"].search_sorted(t), self.times.height - 1)
+        moment: Moment = self.times["wall"][index]
+        return moment
+
+    def label(self, t: int) -> str:
+        moment = self.wall(t)
+        if isinstance(moment, int):
+            return str(moment)
+        return (moment.date() if self.dated else moment).isoformat()
+
+    def last_step(self, until: Moment) -> int:
+        """The last step at or before a moment, or -1."""
+        last = self.times.filter(WALL <= until)["t"].max()  # noqa: SIM300
+        return last if isinstance(last, int) else -1
+
+    def moment(self, given: int | date | datetime, what: str, *, end: bool) -> Moment:
+        """A time from the spec or an option. A bare date is the start or the end of its day."""
+        if isinstance(given, int) != (self.axis == "number"):
+            holds = "whole numbers" if self.axis == "number" else "dates"
+            raise DataError(f"{what} is {given}, but `time` holds {holds}. Write it as they are.")
+        if isinstance(given, int):
+            return given
+        if isinstance(given, datetime):
+            return given.replace(tzinfo=None)
+        return datetime.combine(given, datetime.max.time() if end else datetime.min.time())
+
+    def before(self, moment: Moment, length: str, *, on_step: bool = True) -> Moment:
+        """A moment less a length of time. A bare number counts steps, or is itself a time."""
+        span = duration(length)
+        if isinstance(moment, int):
+            if span.microseconds or span.months:
+                raise DataError(f"`time` holds whole numbers, so write a bare number for {length}.")
+            return moment - span.number
+        months = span.months + span.number * self.step.months
+        micros = span.microseconds + span.number * self.step.microseconds
+        shifted = pl.Series([moment]).dt.offset_by(f"-{months}mo{micros}us")
+        if self.month_ends and months and on_step:
+            shifted = shifted.dt.month_end()
+        earlier: datetime = shifted.clip(lower_bound=datetime.min + timedelta(1)).item()
+        return earlier
+
+
+def survey(
+    session: Session, times: Mapping[Bound, Value], cutoff: Value | None, step: str | None
+) -> Calendar:
+    """Read the distinct times, and find the step that they fall on."""
+    seen = {table: _distinct(session, time) for table, time in times.items()}
+    values = [*times.values(), *([cutoff] if cutoff else [])]
+    _refuse_mixed(values, "whole numbers", [value.dtype.is_numeric() for value in values])
+    every = pl.concat([frame.drop("rows") for frame in seen.values()], how="diagonal")
+    given = duration(step) if step else None
+    axis = _axis(every, list(seen.values()), values, given)
+    position = _position(axis)
+    positions = every.select(position).to_series().unique().sort()
+    size = _size(axis, positions, given)
+    if given:
+        _refuse_off_step(times, seen, axis, positions, size)
+
+    origin: int = positions[0]
+    if cutoff:
+        origin -= size * max(0, (origin - _earliest(session, cutoff, axis)) // size + 2)
+    t = ((position - origin) // size).alias("t")
+    walls = every.select(t, "wall").unique("t").sort("t")
+    counts = {table: frame.select(t, "wall", "rows") for table, frame in seen.items()}
+    if axis == "month":
+        walls = seen[next(iter(times))].select(t, "wall").vstack(walls)
+        walls = walls.unique("t", keep="first").sort("t")
+    dated = axis != "number" and walls.select((WALL.dt.truncate("1d") == WALL).all()).item()
+    ends = axis == "month" and _month_days(next(iter(seen.values()))) == "last"
+    return Calendar(axis, origin, size, walls, counts, dated, ends)
+
+
+def _distinct(session: Session, time: Value) -> pl.DataFrame:
+    table, keys = time.table, ", ".join(time.aliases)
+    found = session.fetch(f"SELECT {keys}, count(*) AS n FROM ({table.query()}) AS r GROUP BY {keys}")
+    found.columns = [*["wall", "instant"][: len(time.aliases)], "rows"]
+    if found.is_empty():
+        raise DataError(f"{table.label} has no rows, or `where` leaves none. Nothing can be scored.")
+    broken = f" OR {time.alias} <> floor({time.alias}) OR isinf({time.alias})"
+    is_float = found["wall"].dtype.is_float()
+    if found["wall"].has_nulls() or is_float:
+        row = table.first(session, f"{time.alias} IS NULL{broken if is_float else ''}")
+        if row:
+            fault = "missing" if row[time.alias] is None else f"{row[time.alias]}, not whole"
+            raise DataError(
+                f"{table.place(row)}: the time {time.name!r} is {fault}. "
+                "Mend it, or drop such rows with `where`."
+            )
+    dtype = pl.Int64 if time.dtype.is_numeric() else pl.Datetime("us")
+    return found.with_columns(pl.exclude("rows").cast(dtype))
+
+
+def _refuse_mixed(values: list[Value], what: str, flags: list[bool], advice: str = "") -> None:
+    if any(flags) and not all(flags):
+        has, lacks = values[flags.index(True)], values[flags.index(False)]
+        raise DataError(
+            f"{has.name!r} in {has.table.label} has {what}, but {lacks.name!r} in "
+            f"{lacks.table.label} does not. {advice or 'Write both the same way.'}"
+        )
+
+
+def _position(axis: Axis) -> pl.Expr:
+    if axis == "month":
+        return (WALL.dt.year() * 12 + WALL.dt.month() - 1).cast(pl.Int64)
+    return pl.col("instant" if axis == "instant" else "wall").cast(pl.Int64)
+
+
+def _gcd(positions: pl.Series) -> int:
+    return math.gcd(*positions.diff().drop_nulls().unique())
+
+
+def _month_days(frame: pl.DataFrame) -> str | None:
+    """How a table marks its months, if it does: by the first, the last or one fixed day."""
+    day = WALL.dt.day()
+    tests = {
+        "first": (day == 1).all(),
+        "last": (WALL.dt.month_end() == WALL).all(),
+        "same": (day.n_unique() == 1) & (WALL.n_unique() > 2),
+    }
+    found = frame.select(**tests).row(0, named=True)
+    return next((name for name, holds in found.items() if holds), None)
+
+
+def _axis(
+    every: pl.DataFrame, frames: list[pl.DataFrame], values: list[Value], given: Duration | None
+) -> Axis:
+    if values[0].dtype.is_numeric():
+        if given and not given.number:
+            raise DataError(f"`time` holds whole numbers, so write a bare number for `step`: {given}")
+        return "number"
+    if given and given.number:
+        raise DataError(f"`time` holds dates, so give `step` a unit, as in {given.number}d.")
+    daily = every["wall"].dt.time().n_unique() == 1
+    if given.months if given else daily and every["wall"].n_unique() > 1 and all(map(_month_days, frames)):
+        return "month"
+    zoned = [value.instant is not None for value in values]
+    if daily and all(f["wall"].n_unique() == f.height for f in frames):
+        return "wall"
+    advice = "Give the other its zone under `columns`, as in \"t AT TIME ZONE 'Europe/Paris'\"."
+    _refuse_mixed(values, "a time zone", zoned, advice)
+    if not any(zoned):
+        return "wall"
+    # Hours run on through a clock change, while days and shifts follow the clock on the wall.
+    wall, instant = (every[name].cast(pl.Int64).unique().sort() for name in ("wall", "instant"))
+    return "wall" if len(wall) == len(instant) and _gcd(wall) > _gcd(instant) else "instant"
+
+
+def _size(axis: Axis, positions: pl.Series, given: Duration | None) -> int:
+    return max(given) if given else _gcd(positions) or (1 if axis == "number" else DAY)
+
+
+def _refuse_off_step(
+    times: Mapping[Bound, Value],
+    seen: Mapping[Bound, pl.DataFrame],
+    axis: Axis,
+    positions: pl.Series,
+    size: int,
+) -> None:
+    usual = (positions % size).mode().min()
+    for table, frame in seen.items():
+        off = _position(axis) % size != usual
+        if axis == "month" and not _month_days(frame):
+            is_end = WALL.dt.month_end() == WALL
+            day = pl.when(is_end).then(0).otherwise(WALL.dt.day())
+            off |= day != day.mode().min()
+        if stray := frame.filter(off)["wall"].sort().head(3).to_list():
+            fitting = [f.filter(~off)["wall"].sort().head(2).to_list() for f in seen.values()]
+            examples = [time for group in fitting for time in group][:2]
+            raise DataError(
+                f"{table.label}: {times[table].name!r} has times that are off the `step`, such "
+                f"as {_spelt(stray)}, beside {_spelt(examples)}. Mend them, or change `step`."
+            )
+
+
+def _spelt(moments: list[Moment]) -> str:
+    return ", ".join(str(moment).removesuffix(" 00:00:00") for moment in moments)
+
+
+def _earliest(session: Session, cutoff: Value, axis: Axis) -> int:
+    column = cutoff.instant if axis == "instant" else cutoff.alias
+    found = session.fetch(f"SELECT min({column}) AS wall FROM ({cutoff.table.query()}) AS r")
+    if axis != "number":
+        found = found.cast(pl.Datetime("us"))
+    earliest: int | None = found.select(_position("wall" if axis == "instant" else axis)).item()
+    if earliest is None:
+        raise DataError(f"{cutoff.table.label}: the cutoff {cutoff.name!r} is missing on every row.")
+    return earliest

@@ -1,0 +1,170 @@
+"""Each way to slice, as SQL for a row's group and as the text that names the group."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import polars as pl
+
+from evalspec.engine import sql
+from evalspec.engine.history import History
+from evalspec.engine.joins import Joined
+from evalspec.engine.tables import Value
+from evalspec.errors import DataError
+from evalspec.metrics.row import Row, UnsuitableError, number
+from evalspec.spec.scope import SIZE_DECILE, Dimension, Period
+
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+HAIR = 1e-12  # Settles which side of a quantile an exact fraction of the rows falls on.
+Labeller = Callable[[pl.Series], pl.Series]
+
+
+def as_written(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.Datetime:
+        dated = (values.dt.truncate("1d") == values).all()
+        return values.dt.strftime("%Y-%m-%d" if dated else "%Y-%m-%dT%H:%M:%S%.f")
+    if values.dtype.is_float():
+        return (values + 0.0).cast(pl.String).str.strip_suffix(".0")
+    return values.cast(pl.String)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Rows are grouped by the raw column, which is fast, and only the groups are tidied."""
+
+    column: str
+    dtype: pl.DataType
+    label: Labeller = as_written
+
+    @property
+    def tidied(self) -> str:
+        return sql.tidied(self.column, self.dtype)
+
+
+def week_start(day: str) -> str:
+    # Day 0 was a Thursday.
+    return f"({sql.floor_of(f'{day} + 3', 7)} * 7 - 3)"
+
+
+def _from_days(days: pl.Series) -> pl.Series:
+    return days.cast(pl.Int32).cast(pl.Date).cast(pl.String)
+
+
+def _from_months(months: pl.Series) -> pl.Series:
+    return (months // 12).cast(pl.String) + "-" + (months % 12 + 1).cast(pl.String).str.zfill(2)
+
+
+def _from_quarters(quarters: pl.Series) -> pl.Series:
+    return (quarters // 4).cast(pl.String) + "-Q" + (quarters % 4 + 1).cast(pl.String)
+
+
+def _named(names: Sequence[str]) -> Labeller:
+    return lambda codes: pl.Series(names).gather(codes)
+
+
+def _period(period: Period, time: Value) -> tuple[str, Labeller]:
+    if time.dtype.is_numeric():
+        raise DataError(
+            f"{time.table.label}: {time.name!r} holds whole numbers, so it has no {period}. "
+            "Slice it with `edges`, or give `time` as dates."
+        )
+    day, month = sql.day_number(time.alias), sql.month_number(time.alias)
+    periods: dict[Period, tuple[str, Labeller]] = {
+        "day": (day, _from_days),
+        "week": (week_start(day), _from_days),
+        "month": (month, _from_months),
+        "quarter": (f"{month} // 3", _from_quarters),
+        "year": (f"year({time.alias})", as_written),
+        "weekday": (f"{day} - {week_start(day)}", _named(WEEKDAYS)),
+        "hour": (f"hour(CAST({time.alias} AS TIMESTAMP))", as_written),
+    }
+    return periods[period]
+
+
+def _ranges(value: str, edges: Sequence[float], below: str) -> str:
+    cases = "".join(f" WHEN {value} {below} {number(edge)} THEN {i}" for i, edge in enumerate(edges))
+    return f"CASE WHEN {value} IS NULL THEN NULL{cases} ELSE {len(edges)} END"
+
+
+def _range_names(edges: Sequence[float]) -> list[str]:
+    digits = next(n for n in (4, 6, 10, 17) if all(float(f"{e:.{n}g}") == e for e in edges))
+    short = next((n for n in (6, 10, 17) if len({f"{e:.{n}g}" for e in edges}) == len(edges)), 17)
+    shown = [f"{edge:.{10 if digits <= 10 else short}g}" for edge in edges]
+    middle = [f"{low} to under {high}" for low, high in pairwise(shown)]
+    return [f"under {shown[0]}", *middle, f"{shown[-1]} and over"] if edges else ["all"]
+
+
+class Groupings:
+    """Adds a column to the rows for each dimension of the spec."""
+
+    def __init__(self, joined: Joined, history: History, rows: str, scored: str) -> None:
+        self._joined, self._history, self._scored = joined, history, scored
+        self._session = joined.session
+        self.rows = rows
+        self.of: dict[Dimension, Grouping] = {}
+        columns = {}
+        for index, (dimension, value) in enumerate(joined.columns.dimensions.items()):
+            columns[f"g{index}"], dtype, label = self._group(dimension, value)
+            self.of[dimension] = Grouping(f"g{index}", dtype, label)
+        self.rows = sql.extend(self.rows, columns)
+
+    def _group(self, dimension: Dimension, value: Value | None) -> tuple[str, pl.DataType, Labeller]:
+        columns = self._joined.columns
+        if dimension.period:
+            period, label = _period(dimension.period, columns.time[columns.data])
+            return period, pl.Int64(), label
+        if dimension.column == SIZE_DECILE:
+            return self._size_decile(), pl.Int64(), as_written
+        raw = "y" if value is columns.actual else value.alias if value else "(t - c)"
+        if not dimension.is_cut:
+            return raw, value.dtype if value else pl.Int64(), as_written
+        edges = dimension.edges
+        if edges is None:
+            count = dimension.buckets or 2
+            levels = [part / count + HAIR for part in range(1, count)]
+            edges = tuple(sorted({*self._quantiles(raw, self._scored, levels)}))
+        return _ranges(raw, edges, "<"), pl.Int64(), _named(_range_names(edges) if edges else [""])
+
+    def _quantiles(self, value: str, rows: str, levels: list[float]) -> list[float]:
+        listed = ", ".join(map(number, levels))
+        query = f"SELECT quantile_disc({value}, [{listed}]) AS cuts FROM ({rows}) AS r"
+        cuts = self._session.fetch(f"{query} WHERE NOT isinf({value})").item()
+        return [] if cuts is None else cuts.to_list()
+
+    def _size_decile(self) -> str:
+        """Size never comes from the actual being scored: that would bias every decile."""
+        joined, levels = self._joined, [part / 10 - HAIR for part in range(1, 10)]
+        predicted = _mean_prediction([model.row for model in joined.models])
+        if not joined.spec.series:
+            return f"1 + {_ranges(predicted, self._quantiles(predicted, self._scored, levels), '<=')}"
+        units = {f"unit{i}": f"min({value.operand})" for i, value in enumerate(joined.columns.grain)}
+        units = units if joined.spec.grain else {"unit": "sid"}
+        sizes = (
+            f"SELECT {sql.listed({'sid': 'sid', 'predicted': f'avg({predicted})', **units})} "
+            f"FROM ({self._scored}) AS r GROUP BY sid"
+        )
+        size = "predicted"
+        if joined.spec.time:
+            past = self._history.before_scoring(joined.history, {"past": "avg(y)"})
+            sizes = sql.left_join(sizes, past, "r.sid = j.sid", ["past"])
+            size = "coalesce(past, predicted)"
+        # Rounded, so that series with equal sums tie whatever the order of their rows.
+        together = f"OVER (PARTITION BY {', '.join(units) or 1})"
+        sizes = self._session.keep(sql.extend(sizes, {"size": f"round(sum({size}) {together}, 9)"}))
+        each_once = f"SELECT DISTINCT {', '.join([*units, 'size'])} FROM ({sizes}) AS s"
+        decile = f"1 + {_ranges('size', self._quantiles('size', each_once, levels), '<=')}"
+        deciles = f"SELECT sid, {decile} AS decile FROM ({sizes}) AS s"
+        self.rows = sql.left_join(self.rows, deciles, "r.sid = j.sid", ["decile"])
+        return "decile"
+
+
+def _mean_prediction(models: list[Row]) -> str:
+    def middle(row: Row) -> str:
+        try:
+            return row.prediction
+        except UnsuitableError:
+            return f"({' + '.join(row.quantiles.values())}) / {len(row.quantiles)}"
+
+    total = " + ".join(f"coalesce({middle(row)}, 0)" for row in models)
+    count = " + ".join(f"CASE WHEN {middle(row)} IS NULL THEN 0 ELSE 1 END" for row in models)
+    return f"(({total}) / nullif({count}, 0))"

@@ -1,0 +1,177 @@
+"""Baselines and scales: what the actuals up to each row's cutoff say about it."""
+
+from functools import cached_property
+
+from evalspec.engine import sql
+from evalspec.engine.joins import SEASONS, Joined, has_cutoffs, needs
+from evalspec.errors import DataError
+from evalspec.metrics.row import Row, number
+
+# Some forecast hubs have cutoffs at or after the time, and no baseline may see its own actual.
+KNOWN = "least(c, t - 1)"
+ABOVE_ALL = "CAST('inf' AS DOUBLE)"
+# Rounds of swaps that sort eight values. They run many times as fast as sorting a list a row.
+SORTING_ROUNDS = ("02 13 46 57", "04 15 26 37", "01 23 45 67", "24 35", "14 36", "12 34 56")
+SCALES = {Row.scale: "avg(abs(change))", Row.squared_scale: "avg(change * change)"}
+
+
+class History:
+    def __init__(self, joined: Joined, scored: str) -> None:
+        self._joined, self._scored = joined, scored
+        self._session, self._spec = joined.session, joined.spec
+
+    def added_to(self, rows: str, level: str) -> str:
+        """The rows, with a column for each baseline by its method's name, and for the scales."""
+        spec = self._spec
+        running = [method for method in ("mean", "naive") if method in spec.methods]
+        if needs(spec, "scale"):
+            if has_cutoffs(spec):
+                running += SCALES
+            else:
+                rows = sql.left_join(rows, self._scales_before_scoring(), "r.sid = j.sid", SCALES)
+        if running:
+            rows = self._with_running(rows, running)
+        if "seasonal_naive" in spec.methods or "trailing_quantile" in spec.methods:
+            rows = self._with_anchor(rows)
+        if "seasonal_naive" in spec.methods:
+            earlier = f"SELECT sid, t, y AS seasonal_naive FROM ({self._joined.history}) AS h"
+            rows = sql.left_join(rows, earlier, "r.sid = j.sid AND anchor = j.t", ["seasonal_naive"])
+        if "trailing_quantile" in spec.methods:
+            rows = self._with_trailing_quantile(rows, level)
+        return rows
+
+    def before_scoring(self, actuals: str, aggregates: dict[str, str]) -> str:
+        """For each series, aggregates over its actuals before its first scored time."""
+        return (
+            f"SELECT h.sid, {sql.listed(aggregates)} FROM ({actuals}) AS h "
+            f"JOIN ({self._starts}) AS s ON h.sid = s.sid WHERE h.t < s.start GROUP BY h.sid"
+        )
+
+    @cached_property
+    def _starts(self) -> str:
+        return self._session.keep(
+            f"SELECT sid, min(t) AS start FROM ({self._scored}) AS r GROUP BY sid"
+        )
+
+    def _scales_before_scoring(self) -> str:
+        return self._session.keep(self.before_scoring(self._changes, SCALES))
+
+    @cached_property
+    def _seasons(self) -> str:
+        """Each series' season, from its column."""
+        season = self._joined.columns.season
+        assert season
+        m = season.alias
+        seasons = self._session.keep(
+            f"SELECT sid, min({m}) AS low, max({m}) AS high, count(*) - count({m}) AS blank "
+            f"FROM ({self._scored}) AS r GROUP BY sid"
+        )
+        fault = "blank > 0 OR low <> high OR low < 1 OR low > 1e9 OR low <> floor(low)"
+        for sid, *_ in self._session.fetch(f"{sql.only(seasons, fault)} LIMIT 1").iter_rows():
+            row = self._session.fetch(f"{sql.only(self._scored, f'sid = {sid}')} LIMIT 1")
+            raise DataError(
+                f"{self._joined.columns.data.place(row.row(0, named=True))}: this row's series "
+                f"needs one whole number from 1 up as its season, in {season.name!r} of "
+                f"{season.table.label}. It is missing, differs between rows, or is not whole."
+            )
+        return f"SELECT sid, CAST(low AS BIGINT) AS m FROM ({seasons}) AS s"
+
+    def _with_season(self, rows: str) -> str:
+        if isinstance(self._spec.season, int):
+            return sql.extend(rows, {"m": str(self._spec.season)})
+        return sql.left_join(rows, self._seasons, "r.sid = j.sid", ["m"])
+
+    @property
+    def _changes(self) -> str:
+        """The history, with each actual's change from one season earlier by the calendar."""
+        history = self._joined.history
+        earlier = f"SELECT sid, t, y AS earlier FROM ({history}) AS h"
+        paired = sql.left_join(
+            self._with_season(history), earlier, "r.sid = j.sid AND r.t - m = j.t", ["earlier"]
+        )
+        return f"SELECT sid, t, y, n, y - earlier AS change FROM ({paired}) AS p"
+
+    def _with_running(self, rows: str, wanted: list[str]) -> str:
+        """Adds what is summed over all of a series' actuals up to the cutoff."""
+        scaled = Row.scale in wanted
+        steps = self._changes if scaled else sql.extend(self._joined.history, {"change": "NULL"})
+        if not has_cutoffs(self._spec):
+            # A scored row's own actual is in the history, so what came before it can ride on that.
+            states = _running(steps, wanted, "ORDER BY t", "1 PRECEDING")
+            return sql.left_join(rows, states, "r.sid = j.sid AND r.t = j.t", wanted)
+        # Each cutoff goes among the actuals as an empty row, and takes the sums up to itself.
+        data = self._joined.numbered(self._joined.columns.data, self._joined.data)
+        asked = f"SELECT DISTINCT sid, {KNOWN} AS t FROM ({data}) AS d"
+        merged = (
+            f"SELECT sid, t, y, n, change FROM ({steps}) AS s UNION ALL "
+            f"SELECT sid, t, NULL AS y, 0 AS n, NULL AS change FROM ({asked}) AS a"
+        )
+        states = sql.only(_running(merged, wanted, "ORDER BY t, n DESC", "CURRENT ROW"), "n = 0")
+        at_cutoff = "r.sid = j.sid AND least(r.c, r.t - 1) = j.t"
+        return sql.left_join(rows, self._session.keep(states), at_cutoff, wanted)
+
+    def _with_anchor(self, rows: str) -> str:
+        """Adds the latest step that is whole seasons earlier, and known at the cutoff."""
+        anchor = f"t - (t - {KNOWN} + m - 1) // m * m"
+        return sql.extend(self._with_season(rows), {"anchor": anchor})
+
+    def _with_trailing_quantile(self, rows: str, level: str) -> str:
+        names = [f"s{index}" for index in range(SEASONS)]
+        at_anchor = "r.sid = j.sid AND anchor = j.t"
+        rows = sql.left_join(rows, self._sorted_seasons(names), at_anchor, [*names, "seen"])
+        rows = sql.extend(rows, {"spot": f"least(greatest({level} * (seen + 1), 1), seen)"})
+        between = "".join(
+            f" WHEN spot <= {i + 2} THEN s{i} + (s{i + 1} - s{i}) * (spot - {i + 1})"
+            for i in range(SEASONS - 1)
+        )
+        value = f"CASE WHEN seen = 0 THEN NULL WHEN spot <= 1 THEN s0{between} END"
+        return sql.extend(rows, {"trailing_quantile": value})
+
+    def _sorted_seasons(self, names: list[str]) -> str:
+        """For each anchor, the actuals of its last seasons in order, and how many were `seen`."""
+        joined, history = self._joined, self._joined.history
+        anchors = self._with_anchor(joined.numbered(joined.columns.data, joined.data))
+        # An anchor with no actual of its own still has earlier seasons.
+        gaps = (
+            f"SELECT DISTINCT sid, anchor AS t FROM ({anchors}) AS a WHERE anchor >= 0 AND NOT "
+            f"EXISTS (SELECT 1 FROM ({history}) AS h WHERE h.sid = a.sid AND h.t = a.anchor)"
+        )
+        merged = self._with_season(
+            f"SELECT sid, t, y FROM ({history}) AS h UNION ALL "
+            f"SELECT sid, t, NULL AS y FROM ({gaps}) AS g"
+        )
+        over = "OVER (PARTITION BY sid, t % m ORDER BY t)"
+        lags = {names[0]: "y"} | {
+            name: f"CASE WHEN lag(t, {back}) {over} > t - {SEASONS} * m THEN lag(y, {back}) {over} END"
+            for back, name in enumerate(names[1:], 1)
+        }
+        rows = f"SELECT sid, t, m, {sql.listed(lags)} FROM ({merged}) AS h"
+        seen = " + ".join(f"CASE WHEN {name} IS NULL THEN 0 ELSE 1 END" for name in names)
+        filled = sql.listed({name: f"coalesce({name}, {ABOVE_ALL})" for name in names})
+        first_needed = f"t >= {self._first_anchor}"
+        rows = f"SELECT sid, t, {seen} AS seen, {filled} FROM ({rows}) AS l WHERE {first_needed}"
+        for swaps in SORTING_ROUNDS:
+            moved = dict(zip(names, names, strict=True))
+            for low, high in swaps.split():
+                pair = f"(s{low}, s{high})"
+                moved |= {f"s{low}": f"least{pair}", f"s{high}": f"greatest{pair}"}
+            rows = f"SELECT sid, t, seen, {sql.listed(moved)} FROM ({rows}) AS o"
+        return self._session.keep(rows)
+
+    @property
+    def _first_anchor(self) -> str:
+        earliest = self._joined.cutoffs.select("c", "first").min_horizontal().min()
+        return f"{earliest!s} - m - 1"
+
+
+def _running(steps: str, wanted: list[str], order: str, until: str) -> str:
+    over = f"OVER (PARTITION BY sid {order} ROWS BETWEEN UNBOUNDED PRECEDING AND {until})"
+    sums = {"naive": f"last_value(y IGNORE NULLS) {over}"} if wanted[0] not in SCALES else {}
+    if "mean" in wanted:
+        sums["average"] = f"sum(y * n) {over} / nullif(sum(n) {over}, 0)"
+    sums |= {name: f"{SCALES[name]} {over}" for name in wanted if name in SCALES}
+    rows = f"SELECT sid, t, n, {sql.listed(sums)} FROM ({steps}) AS s"
+    # The mean of a flat series must be its value exactly, or a perfect baseline would not score 0.
+    flat = f"abs(average - naive) <= {number(1e-13)} * abs(naive)"
+    mean = {"mean": f"CASE WHEN {flat} THEN naive ELSE average END"}
+    return sql.extend(rows, mean if "mean" in wanted else {})

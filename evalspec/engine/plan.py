@@ -1,0 +1,94 @@
+"""Chooses the cubes: as few groupings of the rows as will serve every slicing."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from evalspec.engine import sql
+from evalspec.engine.rows import Rows
+from evalspec.engine.status import IS_SCORED
+
+MANY_GROUPS = 1000
+SAMPLE = 30_000
+ROWS_PER_CELL = 80  # Keeping one more cell costs about as much as grouping this many rows again.
+
+
+@dataclass
+class Cube:
+    columns: list[str]  # What it groups by: slice columns, and the unit that blocks are made of.
+    slicings: list[int] = field(default_factory=list)  # The ones that roll up from it.
+    is_centred: bool = False
+
+
+def block_columns(rows: Rows) -> dict[str, str]:
+    blocks, when_scored = rows.blocks, f"CASE WHEN {IS_SCORED} THEN {{}} END".format
+    if blocks.kind != "times":
+        return {}
+    return {"tick": when_scored(blocks.tick_sql), "long_block": when_scored(blocks.long_block_sql)}
+
+
+def plan_cubes(rows: Rows, slicings: Sequence[list[str]], centred: frozenset[int]) -> list[Cube]:
+    by_series = ["sid"] * (rows.blocks.kind == "series" or rows.spec.average == "series")
+    by_time = rows.blocks.kind == "times"
+    sizes = _Sizes(rows, [*{c for columns in slicings for c in columns}, *by_series])
+    cubes: list[Cube] = []
+    for index in sorted(range(len(slicings)), key=lambda i: -sizes.seen(slicings[i])):
+        unit = ["long_block" if sizes.seen(slicings[index]) > MANY_GROUPS else "tick"] * by_time
+        own = Cube([*slicings[index], *by_series, *unit], [index], index in centred)
+        alike = [c for c in cubes if not (c.is_centred or own.is_centred) and {*unit} <= {*c.columns}]
+        added = [sizes.added(cube, own) for cube in alike]
+        if added and min(added) <= rows.count / ROWS_PER_CELL:
+            cube = alike[added.index(min(added))]
+            cube.columns = list(dict.fromkeys([*cube.columns, *own.columns]))
+            cube.slicings.append(index)
+        else:
+            cubes.append(own)
+    return cubes
+
+
+class _Sizes:
+    """Numbers of groups, judged from a sample of the scored rows."""
+
+    def __init__(self, rows: Rows, columns: list[str]) -> None:
+        self._rows = rows.count
+        self._sample = pl.DataFrame()
+        self._known: dict[frozenset[str], tuple[int, float]] = {}
+        if not {*columns} - {"sid"}:
+            return
+        stride = max(rows.count // SAMPLE, 1)
+        while math.gcd(stride, 2 * 3 * 5 * 7 * 13) > 1:  # Keeps it out of step with any season.
+            stride -= 1
+        tidied = {grouping.column: grouping.tidied for grouping in rows.groupings.values()}
+        selected = {name: tidied.get(name, name) for name in columns} | block_columns(rows)
+        sample = rows.session.fetch(
+            f"SELECT {sql.listed(selected)} FROM ({rows.sliced}) AS r "
+            f"WHERE position % {stride} = 0 AND {IS_SCORED} LIMIT {5 * SAMPLE}"
+        )
+        self._sample = sample.select(pl.col(name).hash(i) for i, name in enumerate(sample.columns))
+
+    def seen(self, columns: list[str]) -> int:
+        return self._count(columns)[0]
+
+    def added(self, cube: Cube, other: Cube) -> float:
+        """How many more cells one cube for both would have than the two apart."""
+        if {*other.columns} <= {*cube.columns}:
+            return 0
+        both = self._count([*cube.columns, *other.columns])[1]
+        return both - self._count(cube.columns)[1] - self._count(other.columns)[1]
+
+    def _count(self, columns: list[str]) -> tuple[int, float]:
+        key = frozenset(columns)
+        if not key or self._sample.is_empty():
+            return 1, 1
+        if key not in self._known:
+            first, *others = (self._sample[name] for name in key)
+            for other in others:
+                first ^= other
+            counts = first.unique_counts()
+            once, twice = int((counts == 1).sum()), int((counts == 2).sum())
+            # Chao's estimate: groups that were seen once tell how many were not seen.
+            estimate = len(counts) + once * (once - 1) / (2 * (twice + 1))
+            self._known[key] = len(counts), min(estimate, self._rows)
+        return self._known[key]

@@ -1,0 +1,224 @@
+"""The scored rows: every step from the joined tables to what the metrics' terms are written on."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from evalspec.engine import grain, keys, models, sql
+from evalspec.engine.blocks import plan_blocks
+from evalspec.engine.columns import Columns
+from evalspec.engine.groupings import Groupings
+from evalspec.engine.history import History
+from evalspec.engine.joins import Joined, has_cutoffs, needs
+from evalspec.engine.models import Forecast
+from evalspec.engine.session import Session
+from evalspec.engine.status import IS_SCORED, Settled
+from evalspec.engine.timeline import END, Span, Timeline
+from evalspec.errors import DataError, NothingToScoreError, suggest
+from evalspec.metrics.row import Row, number
+from evalspec.spec.rules import forecast_names
+
+FEW_ROWS = 1_000_000  # Up to this many, joined rows are kept rather than joined again each pass.
+
+
+class Rows:
+    """`sql` has every row of the window; `status` tells which of them are scored."""
+
+    def __init__(self, session: Session, columns: Columns, timeline: Timeline, span: Span) -> None:
+        self.session, self.columns, self.timeline = session, columns, timeline
+        self.spec = spec = columns.spec
+        self.joined = joined = Joined(session, columns, timeline, span)
+        self.count = timeline.count(columns.data, span)
+        self.settled = Settled(joined)
+        self.blocks = plan_blocks(spec, timeline.calendar, self.settled.span)
+
+        rows = self.settled.rows
+        if len(columns.tables) > 1 and self.count <= FEW_ROWS:
+            rows = session.keep(rows)
+        history = History(joined, sql.only(rows, IS_SCORED))
+        groupings = Groupings(joined, history, rows, sql.only(rows, IS_SCORED))
+        self.groupings = groupings.of
+        self.sliced = rows = groupings.rows  # Enough to tell how many groups there are.
+
+        self.forecasts = self._forecasts()
+        if spec.time:
+            rows = history.added_to(rows, self._target_level())
+        rows = self._summed(rows) if spec.grain else sql.extend(rows, self._as_given())
+        if "mean" in spec.methods and not spec.time:
+            rows = sql.extend(rows, {"mean": self._overall_mean(rows)})
+        self.sql = sql.extend(rows, self._shares())
+
+    @property
+    def scored(self) -> str:
+        return sql.only(self.sql, IS_SCORED)
+
+    @property
+    def models(self) -> list[Forecast]:
+        return [forecast for forecast in self.forecasts.values() if forecast.is_model]
+
+    @property
+    def baseline_names(self) -> list[str]:
+        """The reference first. A model that serves as a baseline is among them."""
+        return forecast_names(self.spec, [model.name for model in self.joined.models])
+
+    def may_be_absent(self, forecast: Forecast) -> bool:
+        own_rows = self.spec.when_prediction_missing == "own_rows" and len(self.models) > 1
+        return own_rows or not forecast.is_model
+
+    def previous_window(self) -> "Rows":
+        return Rows(self.session, self.columns, self.timeline, self.timeline.window(previous=True))
+
+    def totals(self, aggregates: Mapping[str, str], condition: str = "TRUE") -> dict[str, Any]:
+        """Some aggregates over the scored rows, in a pass of their own."""
+        query = f"SELECT {sql.listed(aggregates)} FROM ({self.scored}) AS r WHERE {condition}"
+        return self.session.fetch(query).row(0, named=True)
+
+    def largest(self, size: str, shown: Mapping[str, str], most: int) -> list[dict[str, Any]]:
+        """The scored rows with the largest `size`, each with its key in words as `row`."""
+        key = [] if self.spec.grain else models.row_key(self.columns)
+        selected = {value.alias: value.alias for value in key} | {"size": size, "t": "t", **shown}
+        found = self.session.fetch(
+            f"SELECT {sql.listed(selected)} FROM ({self.scored}) AS r WHERE {size} IS NOT NULL "
+            f"ORDER BY size DESC, {', '.join(name for name in selected if name != 'size')} LIMIT {most}"
+        )
+        calendar = self.timeline.calendar
+        return [
+            {name: row[name] for name in ("size", *shown)}
+            | {"row": keys.spelt(row, key) or (calendar.label(row["t"]) if calendar else "")}
+            for row in found.iter_rows(named=True)
+        ]
+
+    def latest_after_window(self) -> int | None:
+        """The last step with an actual and a forecast, if there is one after the window."""
+        later = Span(self.joined.span.last + 1, self.timeline.latest_actual)
+        if not self.timeline.count(self.columns.data, later):
+            return None
+        try:
+            settled = Settled(Joined(self.session, self.columns, self.timeline, later))
+        except NothingToScoreError:
+            return None
+        query = f"SELECT max(t) AS t FROM ({settled.rows}) AS r WHERE {IS_SCORED}"
+        latest: int | None = self.session.fetch(query).item()
+        return latest
+
+    def outside_window(self) -> int:
+        data, span = self.columns.data, self.joined.span
+        outside = self.timeline.count(data, Span()) - self.count if self.spec.window else 0
+        if outside and self.spec.is_long:
+            rows = self.timeline.rows(data, Span())
+            others = sql.only(rows, f"t NOT BETWEEN {span.first} AND {span.last}")
+            return models.count_keys(self.session, self.columns, others)
+        return outside
+
+    def unforecast(self) -> tuple[int, float]:
+        """How many actuals at scored times have no row in `data`, and their volume."""
+        joined, span, columns = self.joined, self.settled.span, self.columns
+        if columns.actual.table is not columns.actuals:
+            return 0, 0
+        steps = self.timeline.steps(columns.data, span)
+        times = self.session.scan(pl.DataFrame({"t": steps}))
+        expected = f"t IN (SELECT {times.columns['t']} FROM ({times.sql}) AS s)"
+        if len(steps) == span.last - span.first + 1:
+            expected = f"t BETWEEN {span.first} AND {span.last}"
+        if joined.span.last < END:  # Forecasts that stopped before the window's end.
+            expected = f"({expected} OR t BETWEEN {span.last + 1} AND {joined.span.last})"
+        if self.spec.when_actual_missing == "zero":
+            expected += " AND y <> 0"
+        word, bit = keys.bitmap("t")
+        data = joined.numbered(columns.data, joined.data)
+        given = f"SELECT sid, {word} AS word, bit_or({bit}) AS flags FROM ({data}) AS d GROUP BY 1, 2"
+        actuals = sql.extend(sql.only(joined.history, expected), {"word": word})
+        marked = sql.left_join(actuals, given, "r.sid = j.sid AND r.word = j.word", ["flags"])
+        count, volume = self.session.fetch(
+            f"SELECT count(*) AS n, sum(abs(y)) AS volume FROM ({marked}) AS m "
+            f"WHERE (coalesce(flags, 0) & {bit}) = 0"
+        ).row(0)
+        return count, volume or 0
+
+    def _forecasts(self) -> dict[str, Forecast]:
+        columns, costs = self.columns, self.spec.costs
+        found = {model.name: model for model in self.joined.models}
+        baselines = [each for each in self.spec.baseline if each.method != "none"]
+        for name, each in zip(self.baseline_names, baselines, strict=True):
+            if each.model and name not in found:
+                raise DataError(
+                    f"{columns.data.label} has no forecasts to score from the baseline {name!r}. "
+                    f"{suggest(name, found)}"
+                )
+            if not each.model:
+                column = each.method or columns.baselines[each.name].alias
+                found[name] = Forecast(name, Row(column), is_model=False)
+        self.blank = Row(own=columns.own_metrics)
+        if costs:
+            high, low = ("unit_high", "unit_low") if costs.vary else columns.unit_costs
+            quadratic = costs.growth == "quadratic"
+            self.blank = replace(
+                self.blank, unit_high=high, unit_low=low, target=costs.target, quadratic=quadratic
+            )
+        return {name: self._dressed(each, i) for i, (name, each) in enumerate(found.items())}
+
+    def _dressed(self, forecast: Forecast, index: int) -> Forecast:
+        own_share = forecast.is_model and self.spec.when_prediction_missing == "own_rows"
+        row = replace(
+            self.blank,
+            column=forecast.row.column,
+            quantiles=forecast.row.quantiles,
+            centre=f"centre{index}",
+            share=(f"share{index}" if own_share else "share") if self._is_shared else "1",
+        )
+        return replace(forecast, row=row)
+
+    @property
+    def _is_shared(self) -> bool:
+        spec = self.spec
+        return needs(spec, "share") and has_cutoffs(spec) and spec.keep_forecasts == "all"
+
+    def _shares(self) -> dict[str, str]:
+        """One over the number of cutoffs that forecast a row's series and time."""
+
+        def share(condition: str) -> str:
+            count = f"sum(CASE WHEN {condition} THEN 1 ELSE 0 END) OVER (PARTITION BY sid, period"
+            # With no `series`, rows that share a time and a cutoff are different things.
+            alike = "1" if self.spec.series or self.spec.grain else f"{count}, c)"
+            return f"{alike} / nullif({count}), 0)"
+
+        if not self._is_shared:
+            return {}
+        own = [model for model in self.models if model.row.share != "share"]
+        shares = {model.row.share: share(f"{IS_SCORED} AND {model.present}") for model in own}
+        return shares | {"share": share(IS_SCORED)}
+
+    def _target_level(self) -> str:
+        costs = self.spec.costs
+        if costs and costs.target is None:
+            return "unit_low / nullif(unit_low + unit_high, 0)"
+        return number(costs.target if costs and costs.target is not None else 0.5)
+
+    @staticmethod
+    def _as_given() -> dict[str, str]:
+        return {"period": "t", "t_last": "t", "summands": "1"}
+
+    def _summed(self, rows: str) -> str:
+        later = ["mean"] * (not self.spec.time)
+        amounts = {c: None for each in self.forecasts.values() for c in each.columns if c not in later}
+        steady = {
+            grouping.column: (grouping.tidied, f"The slice {dimension.name!r}")
+            for dimension, grouping in self.groupings.items()
+        }
+        if self.spec.costs and self.spec.costs.vary:
+            for side in ("high", "low"):
+                steady[f"unit_{side}"] = (f"unit_{side}", f"The cost per_unit_{side}")
+        for value in self.columns.metric_operands:
+            if value.alias not in amounts:
+                steady[value.alias] = (value.alias, f"The column {value.name!r}")
+        return grain.summed(self.joined, rows, list(amounts), steady)
+
+    def _overall_mean(self, rows: str) -> str:
+        weight = "w" if self.spec.weight else "1"
+        mean = f"sum(y * {weight}) / nullif(sum({weight}), 0)"
+        # Held within the actuals, so that the mean of equal values is that value exactly.
+        exact = f"least(greatest({mean}, min(y)), max(y))"
+        found = self.session.fetch(f"SELECT {exact} AS mean FROM ({rows}) AS r WHERE {IS_SCORED}")
+        return number(found.item() or 0)

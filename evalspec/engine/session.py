@@ -1,0 +1,142 @@
+"""What the engine needs of whatever runs its SQL, and DuckDB as the usual runner."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import duckdb
+import polars as pl
+
+from evalspec.engine.sql import listed, quoted
+from evalspec.errors import DataError, EvalspecError, SpecError
+from evalspec.sources.table import ROW, ParquetFiles
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What a run may use. DuckDB's own defaults follow a container's limits."""
+
+    memory_limit: str | None = None
+    threads: int | None = None
+
+
+class Scan(NamedTuple):
+    """A query for all of some content. It also has `file_number` and `position` in that file."""
+
+    sql: str
+    columns: Mapping[str, str]  # The content's names, to the query's. No user's name is in SQL.
+
+
+class Session(Protocol):
+    def scan(self, content: Any) -> Scan: ...
+
+    def fetch(self, sql: str) -> pl.DataFrame: ...
+
+    def types(self, sql: str) -> pl.Schema: ...
+
+    def keep(self, sql: str) -> str:
+        """Compute rows once, and give a query for them."""
+
+    def close(self) -> None: ...
+
+
+def plain_names(names: list[str]) -> dict[str, str]:
+    return {name: f"f{index}" for index, name in enumerate(names)}
+
+
+class _Stream:
+    """Hands DuckDB a frame through Arrow's C interface, which needs no pyarrow."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self.frame = frame
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.frame.__arrow_c_stream__()
+
+
+class DuckDB:
+    def __init__(self, scratch: Path, resources: Resources) -> None:
+        self._names = (f"table{index}" for index in itertools.count())
+        limits = {"memory_limit": resources.memory_limit, "threads": resources.threads}
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "preserve_insertion_order": False,
+            # It would hold every byte that is read, to save a second read from the disk's cache.
+            "enable_external_file_cache": False,
+            "temp_directory": str(scratch / "spill"),
+            **{name: value for name, value in limits.items() if value},
+        }
+        try:
+            self._connection = duckdb.connect(config=config)
+        except duckdb.Error as error:
+            raise SpecError(f"{_cause(error)}. Write a memory limit such as 4GB.") from None
+        self._connection.execute(
+            "SET TimeZone = 'UTC'; SET enable_progress_bar = false;"
+            "SET parquet_metadata_cache = true; SET lock_configuration = true"
+        )
+
+    def scan(self, content: pl.DataFrame | ParquetFiles) -> Scan:
+        if isinstance(content, ParquetFiles):
+            return self._parquet(content)
+        frame = content if ROW in content.columns else content.with_row_index(ROW)
+        names = plain_names(frame.columns)
+        table = self._register(frame.rename(names))
+        return Scan(f"SELECT *, 0 AS file_number, {names[ROW]} AS position FROM {table}", names)
+
+    def fetch(self, sql: str) -> pl.DataFrame:
+        with _explained():
+            return pl.DataFrame(self._connection.sql(sql))
+
+    def types(self, sql: str) -> pl.Schema:
+        return self.fetch(f"SELECT * FROM ({sql}) AS r LIMIT 0").schema
+
+    def keep(self, sql: str) -> str:
+        name = next(self._names)
+        with _explained():
+            self._connection.execute(f"CREATE TEMP TABLE {name} AS {sql}")
+        return f"SELECT * FROM {name}"
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _register(self, frame: pl.DataFrame) -> str:
+        name = next(self._names)
+        self._connection.register(name, _Stream(frame))
+        return name
+
+    def _parquet(self, files: ParquetFiles) -> Scan:
+        own = list(pl.read_parquet_schema(files.paths[0]))
+        names = plain_names([*own, *files.partitions])
+        paths = ", ".join(quoted(path) for path in files.paths)
+        table = (
+            f"read_parquet([{paths}], hive_partitioning = false)"
+            f" AS files({', '.join(names[name] for name in own)})"
+        )
+        numbers = listed({"file_number": "file_index", "position": "file_row_number"})
+        if files.partitions:
+            values = pl.DataFrame({names[name]: v for name, v in files.partitions.items()})
+            folders = self._register(values.with_row_index("number"))
+            table += f" JOIN {folders} ON number = file_index"
+        return Scan(f"SELECT {', '.join(names.values())}, {numbers} FROM {table}", names)
+
+
+def _cause(error: Exception) -> str:
+    return str(error).split("\n")[0].rstrip(". ")[:400]
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.OutOfMemoryException as error:
+        advice = "Raise --memory-limit, lower --threads, or free disk space"
+        raise EvalspecError(f"{_cause(error)}. {advice}.") from None
+    except duckdb.Error as error:
+        raise DataError(f"{_cause(error)}.") from None

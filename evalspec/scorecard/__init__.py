@@ -1,0 +1,1 @@
+"""The versioned scorecard, and the store of runs."""

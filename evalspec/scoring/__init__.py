@@ -1,0 +1,1 @@
+"""From sums to values, intervals and skill, for all groups at once."""

@@ -1,0 +1,265 @@
+"""Answers questions about forecasts from the sums: values, skill, and their standard errors.
+
+A standard error comes from linearising the metric's formula and treating blocks as independent.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import polars as pl
+
+from evalspec.engine.rows import Rows
+from evalspec.engine.sums import Patterns, Sums, Terms
+from evalspec.metrics.quantity import Quantity
+from evalspec.metrics.recipe import Measure, Recipe
+from evalspec.metrics.row import UnsuitableError
+from evalspec.scoring import views
+from evalspec.scoring.views import BySeries, Side, View
+
+FEWEST_BLOCKS = 3
+SCHEMA = pl.Schema(
+    {
+        "forecast": pl.String,
+        "rival": pl.String,
+        "group": pl.UInt32,
+        "n": pl.Int64,
+        "value": pl.Float64,
+        "undefined": pl.String,
+        "rival_value": pl.Float64,
+        "skill": pl.Float64,
+        "error": pl.Float64,  # The standard error of skill if there is a rival, else of the value.
+        "freedom": pl.Int64,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    """A measure of some forecasts, each alone or with a rival, on the rows that both have."""
+
+    measure: Measure
+    subjects: tuple[tuple[str] | tuple[str, str], ...]
+    sliced: bool = True  # For every group, or only overall.
+    error: bool = True
+    for_test: bool = False  # Take the error over the finer blocks that a test needs.
+    pooled: bool = False  # Over rows, even under `average: series`.
+
+
+class Subject(NamedTuple):
+    names: tuple[str, ...]
+    recipes: list[Recipe]
+    sides: list[Side]
+
+
+class Scorer:
+    """All questions come first, so that one pass over the rows serves them all."""
+
+    def __init__(self, rows: Rows, questions: Iterable[Question]) -> None:
+        self._rows = rows
+        self._terms = Terms(weighted=bool(rows.spec.weight))
+        self._recipes: dict[tuple[Measure, str], tuple[Recipe, Side] | str] = {}
+        asked = list(dict.fromkeys(questions))
+        for question in asked:
+            self._register(question)
+        self._answer(asked, frozenset())
+        if self._imprecise:
+            groups = list(enumerate(self.sums.groups))
+            owners = (max(i for i, each in groups if each.start <= g) for g in self._imprecise)
+            self._answer(asked, frozenset(owners))
+
+    def __getitem__(self, question: Question) -> pl.DataFrame:
+        """A row for each subject and group, in that order, with the columns of SCHEMA."""
+        return self._answers[question]
+
+    def _answer(self, questions: list[Question], centred: frozenset[int]) -> None:
+        self.sums = Sums(self._rows, self._terms, self._rows.spec.slicings, centred)
+        self._views: dict[Hashable, View] = {}
+        self._medians: dict[Hashable, pl.DataFrame] = {}
+        self._imprecise: set[int] = set()
+        self._answers = {question: self._frame(question) for question in questions}
+
+    def _recipe(self, measure: Measure, name: str) -> tuple[Recipe, Side] | str:
+        """A forecast's recipe and its columns, or why the measure does not suit it."""
+        if (measure, name) not in self._recipes:
+            try:
+                recipe = measure.recipe(self._rows.forecasts[name].row)
+                side = {role: self._terms.name(term) for role, term in recipe.terms.items()}
+                self._recipes[measure, name] = recipe, side
+            except UnsuitableError as error:
+                self._recipes[measure, name] = str(error)
+        return self._recipes[measure, name]
+
+    def _subjects(self, question: Question) -> list[Subject]:
+        subjects = []
+        for names in question.subjects:
+            found = [self._recipe(question.measure, name) for name in names]
+            suited = [each for each in found if not isinstance(each, str)]
+            if len(suited) == len(names):
+                subjects.append(Subject(names, [r for r, _ in suited], [s for _, s in suited]))
+        return subjects
+
+    def _register(self, question: Question) -> None:
+        subjects = self._subjects(question)
+        if subjects and question.error and self._rows.blocks.kind == "rows":
+            recipe = subjects[0].recipes[0]
+            trial = {role: Quantity(pl.Series([1.0]), {role: 1.0}) for role in recipe.terms}
+            roles = [str(role) for role in recipe.formula(trial).slopes]
+            for subject in subjects:
+                used = {side[role] for side in subject.sides for role in roles}
+                summed = sorted(column for column in used if column.startswith("sum_"))
+                for pair in combinations_with_replacement(summed, 2):
+                    self._terms.product(*pair)
+
+    def _frame(self, question: Question) -> pl.DataFrame:
+        groups = self.sums.group_count if question.sliced else 1
+        subjects = self._subjects(question)
+        found = self._estimates(question, subjects, groups) if subjects else SCHEMA.to_frame()
+        if len(subjects) == len(question.subjects):
+            return found
+        starts = {subject.names: index * groups for index, subject in enumerate(subjects)}
+        parts = []
+        for names in question.subjects:
+            if names in starts:
+                parts.append(found.slice(starts[names], groups))
+            else:
+                recipes = (self._recipe(question.measure, name) for name in names)
+                reason = next(each for each in recipes if isinstance(each, str))
+                blank = _keys([names], groups) | {"n": pl.lit(0), "undefined": pl.lit(reason)}
+                parts.append(_conformed(blank))
+        return pl.concat(parts)
+
+    def _estimates(self, question: Question, subjects: list[Subject], groups: int) -> pl.DataFrame:
+        """All subjects are stacked, so each formula runs once however many models there are."""
+        recipe = subjects[0].recipes[0]
+        summed = all(term.reduce == "sum" for role, term in recipe.terms.items() if role == "value")
+        if self._rows.spec.average == "series" and not question.pooled:
+            recipe = views.MEAN_OF_SERIES
+            held = [self._by_series(question, subject, groups) for subject in subjects]
+        else:
+            held = [self._pooled(question, subject, groups) for subject in subjects]
+        sums = [_stacked(held, side) for side in range(len(subjects[0].names))]
+        values = [recipe.formula(each) for each in sums]
+        reasons = [views.reasons(recipe, s, v.value) for s, v in zip(sums, values, strict=True)]
+        shown = [_where(v.value, r.is_null()) for v, r in zip(values, reasons, strict=True)]
+        n = sums[0]["n"].value
+        columns = _keys([subject.names for subject in subjects], groups)
+        columns |= {"n": n.fill_null(0), "value": shown[0], "undefined": reasons[0]}
+        if recipe.imprecise:
+            self._imprecise |= {*pl.select(columns["group"]).to_series().filter(recipe.imprecise(sums[0]))}
+
+        estimate, known = values[0], shown[0]
+        if len(sums) == 2:
+            columns["rival_value"] = shown[1]
+            if not question.measure.has_skill:
+                return _conformed(columns)
+            estimate = (values[0] / values[1]).complement()
+            known = _where(estimate.value, shown[0].is_not_null() & (shown[1] > 0))
+            columns["skill"] = known
+        if question.error and summed:
+            columns |= _errors(estimate, known, n, [view for view, _, _ in held])
+        return _conformed(columns)
+
+    def _unit(self, question: Question) -> str | None:
+        blocks = self._rows.blocks
+        if blocks.kind == "times":
+            return "tick" if question.for_test and blocks.tests_by_tick else "block"
+        return "sid" if blocks.kind == "series" else None
+
+    def _cells(self, patterns: Patterns | None, groups: int) -> pl.DataFrame:
+        cells = self.sums.cells
+        cells = cells.filter(group=0) if groups == 1 else cells
+        return cells if patterns is None else cells.filter(pl.col("pattern").is_in([*patterns]))
+
+    def _pooled(self, question: Question, subject: Subject, groups: int) -> "Held":
+        patterns, unit = self.sums.shared_by(subject.names), self._unit(question)
+        key = patterns, groups, unit
+        if key not in self._views:
+            self._views[key] = View(self._cells(patterns, groups), groups, unit, self._terms)
+        view = self._views[key]
+        medians = self._medians_of(subject, [], groups)
+        extra = {name: views.aligned(found, groups)["median"] for name, found in medians.items()}
+        return view, {**view.totals, **extra} if extra else view.totals, subject.sides
+
+    def _by_series(self, question: Question, subject: Subject, groups: int) -> "Held":
+        cells = self._cells(self.sums.shared_by(subject.names), groups)
+        unit, medians = self._unit(question) or "sid", self._medians_of(subject, ["sid"], groups)
+        spread = BySeries.of(cells, unit, subject.recipes[0], subject.sides, medians)
+        self._imprecise |= {*spread.imprecise}
+        view = View(spread.cells, groups, unit, self._terms)
+        return view, view.totals, BySeries.sides(len(subject.sides))
+
+    def _medians_of(self, subject: Subject, by: list[str], groups: int) -> dict[str, pl.DataFrame]:
+        found = {}
+        slicings = len(self.sums.groups) if groups > 1 else 1
+        for recipe, side in zip(subject.recipes, subject.sides, strict=True):
+            for role, term in recipe.terms.items():
+                key = side[role], self.sums.shared_by(subject.names), len(by), slicings
+                if term.reduce == "median":
+                    if key not in self._medians:
+                        self._medians[key] = self.sums.medians(term, subject.names, by, slicings)
+                    found[side[role]] = self._medians[key]
+        return found
+
+
+Held = tuple[View, Mapping[str, pl.Series], Sequence[Side]]
+
+
+def _stacked(held: list[Held], side: int) -> dict[str, Quantity]:
+    """One side's sums for all subjects, end to end. A slope's key is each subject's column."""
+    stacked = {}
+    for role in held[0][2][side]:
+        columns = tuple(sides[side][role] for _, _, sides in held)
+        values = _joined([totals[name] for (_, totals, _), name in zip(held, columns, strict=True)])
+        stacked[role] = Quantity(values, {columns: 1.0} if columns[0].startswith("sum_") else {})
+    return stacked
+
+
+def _errors(
+    estimate: Quantity, known: pl.Series, n: pl.Series, held: list[View]
+) -> dict[str, pl.Series]:
+    pairs = list(combinations_with_replacement(estimate.slopes, 2))
+    wanted: dict[View, list[tuple[str, str]]] = {view: [] for view in held}
+    for one, other in pairs:
+        for view, *pair in zip(held, one, other, strict=True):  # type: ignore[call-overload]
+            wanted[view].append((pair[0], pair[1]))
+    for view, products in wanted.items():
+        view.prepare(products)
+
+    variance = gross = known * 0.0
+    for one, other in pairs:
+        product = _joined([v.product(a, b) for v, a, b in zip(held, one, other, strict=True)])  # type: ignore[call-overload]
+        part = product * estimate.slopes[one] * estimate.slopes[other]
+        variance += part if one == other else part * 2.0
+        gross = gross + part if one == other else gross
+    counts = [view.blocks for view in held if view.blocks is not None]
+    blocks = pl.min_horizontal(n, _joined(counts)) if counts else pl.lit(n)
+    real = pl.when(pl.lit(variance > gross * 1e-14)).then(pl.lit(variance)).otherwise(0)
+    enough = pl.when(blocks >= FEWEST_BLOCKS, pl.lit(variance).is_finite())
+    error = (real * blocks / (blocks - 1)).sqrt()
+    return pl.select(error=enough.then(error), freedom=enough.then(blocks - 1)).to_dict()
+
+
+def _joined(parts: list[pl.Series]) -> pl.Series:
+    return parts[0] if len(parts) == 1 else pl.concat(parts, rechunk=True)
+
+
+def _where(values: pl.Series, keep: pl.Series) -> pl.Series:
+    if keep.all(ignore_nulls=False):
+        return values
+    return pl.select(pl.when(pl.lit(keep)).then(pl.lit(values))).to_series()
+
+
+def _keys(subjects: Sequence[tuple[str, ...]], groups: int) -> dict[str, pl.Series | pl.Expr]:
+    index = pl.int_range(len(subjects) * groups, dtype=pl.UInt32)
+    names = [pl.lit(pl.Series(each)).gather(index // groups) for each in zip(*subjects, strict=True)]
+    return {"group": index % groups, **dict(zip(("forecast", "rival"), names, strict=False))}
+
+
+def _conformed(columns: Mapping[str, pl.Series | pl.Expr]) -> pl.DataFrame:
+    def column(name: str) -> pl.Expr:
+        given = columns.get(name)
+        return given if isinstance(given, pl.Expr) else pl.lit(given)
+
+    return pl.select(column(name).cast(dtype).alias(name) for name, dtype in SCHEMA.items())

@@ -1,0 +1,190 @@
+"""One run's numbers: the questions that every scorecard asks, and ways to look up the answers."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import permutations
+from typing import Any
+
+import polars as pl
+
+from evalspec.engine.models import Forecast
+from evalspec.engine.rows import Rows
+from evalspec.engine.status import Status
+from evalspec.engine.sums import FIRST, LAST
+from evalspec.metrics.recipe import Measure
+from evalspec.scoring import probes, student
+from evalspec.scoring.scorer import Question, Scorer
+
+DIGITS = 10
+# Lifts a value that lies exactly between two roundings off the fence, where noise would decide.
+NUDGE = 1 + 3e-13
+
+
+def rounded(values: pl.Expr) -> pl.Expr:
+    """Sums differ in their last digits from run to run, so only these digits are shown or tested."""
+    return (values * NUDGE).round_sig_figs(DIGITS) + 0.0
+
+
+def settled(value: float) -> float:
+    return float(f"{value * NUDGE:.{DIGITS}g}") + 0.0
+
+
+class Study:
+    def __init__(self, rows: Rows, more: Callable[["Study"], Iterable[Question]]) -> None:
+        self.rows, self.spec = rows, rows.spec
+        self.measures, self.headline = self.spec.measures, self.spec.headline
+        self.models = [model.name for model in rows.models]
+        self.reference = next(iter(rows.baseline_names), None)
+        self.cost = next((each for each in self.measures if each.id == "cost"), None)
+        self.loss = probes.summed_cost if self.cost else probes.absolute_error
+        self._scorer = Scorer(rows, [*self._questions(), *more(self)])
+        self.sums = self._scorer.sums
+        self._overall: dict[Question, dict[tuple[str, ...], dict[str, Any]]] = {}
+
+    def scores(self, measure: Measure) -> Question:
+        return Question(measure, tuple((name,) for name in self.rows.forecasts))
+
+    def skill(self, measure: Measure, rival: str | None = None) -> Question:
+        """Every other forecast against a rival, by default the reference."""
+        rival = rival or self.reference
+        others = [name for name in self.rows.forecasts if name != rival]
+        able = rival in self.rows.forecasts and measure.has_skill
+        return Question(measure, tuple((name, rival) for name in others if able and rival))
+
+    def duels(self, measure: Measure) -> Question:
+        return Question(measure, tuple(permutations(self.rows.forecasts, 2)), sliced=False)
+
+    def fact(self, measure: Measure, *, sliced: bool = False, baselines: bool = False) -> Question:
+        """A plain number for each model, over pooled rows and with no interval."""
+        names = self.rows.forecasts if baselines else self.models
+        return Question(measure, tuple((n,) for n in names), sliced, error=False, pooled=True)
+
+    def test(self, measure: Measure, names: Iterable[str]) -> Question:
+        return Question(measure, tuple((name,) for name in names), for_test=True, pooled=True)
+
+    @property
+    def cost_when_low(self) -> Question:
+        return replace(self.fact(probes.cost_when_low, baselines=True), pooled=False)
+
+    def calibration(self, model: Forecast) -> dict[float, list[Question]]:
+        """For each quantile that a model says it gives, the shares below and at or below it."""
+        stated = model.declared.level if model.declared else None
+        shares = (probes.below, probes.at_or_below)
+        return {
+            level: [
+                Question(replace(share, argument=level), ((model.name,),), False, pooled=True)
+                for share in shares
+            ]
+            for level in model.row.quantiles or ([stated] if stated else [])
+        }
+
+    def _questions(self) -> Iterator[Question]:
+        for measure in self.measures:
+            yield from (self.scores(measure), self.skill(measure))
+        yield from (self.duels(measure) for measure in filter(None, (self.headline, self.cost)))
+        yield self.fact(probes.row_count, sliced=True, baselines=True)
+        yield self.fact(probes.RELATIVE_BIAS, sliced=True)
+        yield self.fact(self.loss, sliced=True)
+        if self.cost:
+            yield self.cost_when_low
+        if self.spec.costs and self.spec.costs.vary:
+            yield self.fact(probes.target_quantile, sliced=True)
+        for model in self.rows.models:
+            yield from (each for pair in self.calibration(model).values() for each in pair)
+
+    def __getitem__(self, question: Question) -> pl.DataFrame:
+        return self._scorer[question]
+
+    def with_interval(self, question: Question) -> pl.DataFrame:
+        """The answer, rounded, with `low` and `high` for its skill if it has one, else its value."""
+        found = self[question]
+        paired = any(len(names) == 2 for names in question.subjects[:1])
+        centre = pl.col("skill" if paired else "value")
+        least, most = (None, 1) if paired else question.measure.metric.bounds
+        reach = pl.col("error") * student.criticals(self.spec.confidence, found["freedom"])
+        ends = {"low": centre - reach, "high": centre + reach}
+        if least is not None or most is not None:
+            ends = {name: end.clip(least, most) for name, end in ends.items()}
+        shown = ["value", "rival_value", "skill"] if paired else ["value"]
+        return found.with_columns(
+            rounded(pl.col(shown)), **{name: rounded(end) for name, end in ends.items()}
+        )
+
+    def overall(self, question: Question, *names: str) -> dict[str, Any]:
+        """One subject's row of `with_interval`, for the overall group."""
+        if question not in self._overall:
+            found = self[question].filter(group=0).iter_rows(named=True)
+            self._overall[question] = dict(zip(question.subjects, found, strict=True))
+        row = self._overall[question][names]
+        paired = len(names) == 2
+        centre, low, high = row["skill" if paired else "value"], None, None
+        if row["error"] is not None:
+            least, most = (None, 1) if paired else question.measure.metric.bounds
+            reach = row["error"] * student.critical(self.spec.confidence, row["freedom"])
+            low = centre - reach if least is None else max(centre - reach, least)
+            high = centre + reach if most is None else min(centre + reach, most)
+        row = row | {"low": low, "high": high}
+        return {key: settled(v) if isinstance(v, float) else v for key, v in row.items()}
+
+    def value(self, question: Question, name: str) -> float | None:
+        value: float | None = self.overall(question, name)["value"]
+        return value
+
+    def ranking(self, measure: Measure, names: Iterable[str]) -> list[str]:
+        """Best first, by wins on shared rows, since own rows can be easier or harder."""
+        chosen, duels = list(names), self.duels(measure)
+
+        def badness(value: float | None) -> float:
+            found = None if value is None else measure.badness(value)
+            return float("inf") if found is None else found
+
+        def losses(name: str) -> int:
+            met = (self.overall(duels, name, other) for other in chosen if other != name)
+            return sum(badness(duel["value"]) > badness(duel["rival_value"]) for duel in met)
+
+        own = {name: badness(self.value(self.scores(measure), name)) for name in chosen}
+        return sorted(chosen, key=lambda name: (own[name] == float("inf"), losses(name), own[name]))
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """The models, best on the headline first."""
+        return self.ranking(self.headline, self.models)
+
+    @cached_property
+    def target_quantile(self) -> float | None:
+        costs = self.spec.costs
+        if costs and costs.vary:
+            return self.value(self.fact(probes.target_quantile, sliced=True), self.ranked[0])
+        return costs.target if costs else None
+
+    @property
+    def currency(self) -> str | None:
+        costs = self.spec.costs
+        return costs.currency if costs and costs.is_money else None
+
+    @property
+    def scored(self) -> int:
+        return self.sums.by_status[Status.SCORED][0]
+
+    @cached_property
+    def overall_cells(self) -> pl.DataFrame:
+        return self.sums.cells.filter(group=0)
+
+    @cached_property
+    def scored_steps(self) -> tuple[int, int]:
+        first, last = (pl.col(self.sums.terms.name(term)) for term in (FIRST, LAST))
+        ends: tuple[int, int] = self.overall_cells.select(first.min(), last.max()).row(0)
+        return ends
+
+    def slicing_of(self, group: int) -> int:
+        return bisect_right([each.start for each in self.sums.groups], group) - 1
+
+    def label(self, group: int) -> dict[str, str | None]:
+        groups = self.sums.groups[self.slicing_of(group)]
+        return groups.labels.row(group - groups.start, named=True) if group else {}
+
+    def cuts_the_actual(self, slicing: int) -> bool:
+        columns = self.rows.columns
+        return any(columns.dimensions[each] is columns.actual for each in self.sums.slicings[slicing])
