@@ -1,4 +1,4 @@
-"""Files and frames, opened as tables."""
+"""Files, objects, databases and frames, opened as tables."""
 
 from evalspec.sources.formats import open_table
 from evalspec.sources.frames import frame_table

@@ -1,7 +1,7 @@
 """Pieces joined into one table, with their columns matched by name."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
@@ -9,13 +9,14 @@ import polars as pl
 from evalspec.sources.loading import (
     Loaded,
     describe,
+    fetched,
     load,
     partition_of,
     position_of,
     sentinels,
     simple_dtype,
 )
-from evalspec.sources.piece import Flaw, Parsed, Piece, lazy_piece
+from evalspec.sources.piece import Flaw, Parsed, Piece, key, lazy_piece
 from evalspec.sources.table import ROW, Faults, Field, ParquetFiles, Rows, Use, find_column
 from evalspec.sources.times import may_be_serials, parse_times
 from evalspec.spec.source import Source
@@ -34,6 +35,8 @@ class Combined:
     label: str
     pieces: Sequence[Piece]
     source: Source
+    # Completes the pieces' files, if they are copies that so far hold only what `schema` needs.
+    download: Callable[[Sequence[Use]], None] | None = None
 
     @cached_property
     def schema(self) -> Mapping[str, pl.DataType]:
@@ -51,14 +54,17 @@ class Combined:
 
     def read(self, uses: Sequence[Use]) -> Rows:
         uses = list(dict.fromkeys(uses))
-        return self._scan(uses) or _join(
-            [load(p, uses, self.source) for p in self.pieces], self.source
+        if self.download:
+            self.download(uses)
+        here = replace(self, pieces=[fetched(piece, uses) for piece in self.pieces])
+        return here._scan(uses) or _join(
+            [load(p, uses, self.source) for p in here.pieces], self.source
         )
 
     def _scan(self, uses: Sequence[Use]) -> Rows | None:
         """Parquet files as they are, if they agree and nothing in them needs parsing."""
         first = self.pieces[0]
-        paths = [piece.parquet for piece in self.pieces if piece.parquet]
+        paths = {piece.parquet: piece.label for piece in self.pieces if piece.parquet}
         alike = all((p.names, p.dtypes) == (first.names, first.dtypes) for p in self.pieces)
         if len(paths) < len(self.pieces) or not alike:
             return None
@@ -67,7 +73,8 @@ class Combined:
             if (position := position_of(first, use.column)) is None:
                 in_folders.append(use)
             elif self._is_ready(first.dtypes[position], use):
-                fields[use] = Field(first.names[position], simple_dtype(first.dtypes[position]))
+                name = key(position) if first.is_keyed else first.names[position]
+                fields[use] = Field(name, simple_dtype(first.dtypes[position]))
             else:
                 return None
         partitions = {}
@@ -80,7 +87,7 @@ class Combined:
             for use, field in folders.fields.items():
                 fields[use] = Field(prefix + field.name, field.dtype)
                 partitions[prefix + field.name] = folders.content[field.name]
-        return Rows(ParquetFiles(paths, partitions), fields)
+        return Rows(ParquetFiles(list(paths), partitions, paths), fields)
 
     def _is_ready(self, dtype: pl.DataType, use: Use) -> bool:
         if dtype in (pl.String, pl.Categorical, pl.Enum):

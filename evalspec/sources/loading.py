@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from evalspec.errors import DataError
 from evalspec.sources.clutter import left_out
 from evalspec.sources.numbers import count_numbers, parse_numbers
-from evalspec.sources.piece import Cells, Flaw, Parsed, Piece, key, mask
+from evalspec.sources.piece import Cells, Flaw, Parsed, Piece, Wanted, key, mask
 from evalspec.sources.table import ROW, Use, find_column
 from evalspec.sources.times import count_times
 from evalspec.sources.totals import Totals, find_totals
@@ -32,9 +32,8 @@ class Loaded:
 
 
 def load(piece: Piece, uses: Sequence[Use], source: Source) -> Loaded:
-    positions = {use: position_of(piece, use.column) for use in uses}
-    own = {use: position for use, position in positions.items() if position is not None}
-    cells = piece.load({at: {use.kind for use in own if own[use] == at} for at in own.values()})
+    own = _positions(piece, uses)
+    cells = piece.load(_wanted(own))
     keys = {use: key(own[use]) if use in own else f"={use.column}" for use in uses}
     columns = {
         name: _simple(cells.frame[name], use.column, piece.label)
@@ -72,6 +71,21 @@ def load(piece: Piece, uses: Sequence[Use], source: Source) -> Loaded:
         [Flaw(kept(mask(len(rows), totals.doubtful)), _DOUBT)] if totals.doubtful else [],
         notes,
     )
+
+
+def fetched(piece: Piece, uses: Sequence[Use]) -> Piece:
+    if piece.fetch is None:
+        return piece
+    return replace(piece.fetch(_wanted(_positions(piece, uses))), partitions=piece.partitions)
+
+
+def _positions(piece: Piece, uses: Sequence[Use]) -> dict[Use, int]:
+    positions = {use: position_of(piece, use.column) for use in uses}
+    return {use: position for use, position in positions.items() if position is not None}
+
+
+def _wanted(own: Mapping[Use, int]) -> Wanted:
+    return {at: {use.kind for use in own if own[use] == at} for at in own.values()}
 
 
 def position_of(piece: Piece, column: str) -> int | None:

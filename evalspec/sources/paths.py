@@ -13,7 +13,7 @@ from polars.exceptions import PanicException, PolarsError
 
 from evalspec.errors import DataError
 
-_WILDCARD = re.compile(r"[*?\[]")
+WILDCARD = re.compile(r"[*?\[]")
 # Markers and unfinished output of Spark and its kin, and Excel's lock files.
 _NOT_DATA = (".", "_", "~$")
 
@@ -59,12 +59,12 @@ def _expand(given: str, base: Path, is_data: Callable[[Path], bool]) -> Iterator
     fixed = len(written.parts)
     if (base / written).exists():  # So `f[1].csv` is itself, and not a glob for `f1.csv`.
         matches = [base / written]
-    elif _WILDCARD.search(given):
-        fixed = next(i for i, part in enumerate(written.parts) if _WILDCARD.search(part))
+    elif WILDCARD.search(given):
+        fixed = next(i for i, part in enumerate(written.parts) if WILDCARD.search(part))
         root, pattern = base.joinpath(*written.parts[:fixed]), Path(*written.parts[fixed:])
         found = glob.glob(str(pattern), root_dir=root, recursive=True)  # noqa: PTH207
         asked_for = pattern.name.startswith(_NOT_DATA)
-        matches = [root / m for m in found if asked_for or not any(map(_skipped, Path(m).parts))]
+        matches = [root / m for m in found if asked_for or not any(map(is_clutter, Path(m).parts))]
     else:
         raise DataError(f"{given} does not exist. Check `path`: it was sought at {base / written}.")
     top = Path(*written.parts[:fixed])
@@ -76,23 +76,23 @@ def _expand(given: str, base: Path, is_data: Callable[[Path], bool]) -> Iterator
         )
     for file in files:
         below = file.relative_to(base / top)
-        yield File(file, (top / below).as_posix(), _partitions(below))
+        yield File(file, (top / below).as_posix(), partitions_in(below.parts[:-1]))
 
 
 def _files_in(path: Path, is_data: Callable[[Path], bool]) -> list[Path]:
     if not path.is_dir():
         return [path]
-    names = sorted(name for name in os.listdir(path) if not _skipped(name))  # noqa: PTH208
+    names = sorted(name for name in os.listdir(path) if not is_clutter(name))  # noqa: PTH208
     inner = [path / name for name in names if (path / name).is_dir() or is_data(path / name)]
     return [file for entry in inner for file in _files_in(entry, is_data)]
 
 
-def _skipped(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     return name.startswith(_NOT_DATA) and not re.match(r"_\w+=", name)
 
 
-def _partitions(below: Path) -> dict[str, str | None]:
-    pairs = (folder.partition("=") for folder in below.parts[:-1])
+def partitions_in(folders: Sequence[str]) -> dict[str, str | None]:
+    pairs = (folder.partition("=") for folder in folders)
     return {
         unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
         for key, equals, value in pairs

@@ -48,6 +48,9 @@ class Piece:
     load: Callable[[Wanted], Cells]
     partitions: Mapping[str, str | None] = field(default_factory=dict)
     parquet: str | None = None  # Its path, if the engine can scan it.
+    is_keyed: bool = False  # Whether that file's columns are named by `key`.
+    # For rows that are elsewhere: copies the used columns here, and gives the piece with them.
+    fetch: Callable[[Wanted], "Piece"] | None = None
 
 
 def mask(length: int, positions: Sequence[int] | pl.Series) -> pl.Series:

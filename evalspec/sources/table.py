@@ -58,6 +58,8 @@ class ParquetFiles:
     paths: Sequence[str]
     # Columns whose values come from folder names: for each, one typed value a path.
     partitions: Mapping[str, pl.Series] = field(default_factory=dict)
+    # How messages name each path, which may be that of a copy in the scratch folder.
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

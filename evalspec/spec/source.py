@@ -39,6 +39,17 @@ class Source(Part):
     def _paths_as_text(cls, value: Any) -> Any:
         return [fspath(path) if isinstance(path, PathLike) else path for path in as_list(value)]
 
+    @field_validator("path")
+    @classmethod
+    def _holds_no_password(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
+        # Paths are shown in messages and scorecards.
+        if any(re.match(r"\s*(postgres[\w+]*://|[\w+]+://[^/]*:.*@)", path) for path in paths):
+            raise ValueError(
+                "a path cannot hold a login. Write `database: ${NAME}` for PostgreSQL, with the "
+                "URL in the environment variable NAME. S3's keys come from the environment too."
+            )
+        return paths
+
     @field_validator("database")
     @classmethod
     def _names_a_variable(cls, value: str | None) -> str | None:

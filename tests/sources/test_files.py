@@ -141,6 +141,6 @@ def test_only_frames_are_taken(read, other):
 
 
 def test_importing_the_readers_is_light():
-    heavy = "{'fastexcel', 'pandas', 'pyarrow', 'duckdb', 'sqlglot'}"
+    heavy = "{'fastexcel', 'pandas', 'pyarrow', 'duckdb', 'sqlglot', 'boto3'}"
     code = f"import sys, evalspec.sources; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
