@@ -27,7 +27,9 @@ def amount(value: float, unit: str, currency: str | None = None) -> str:
     if unit == "percent":
         return percent(value)
     if unit == "cost" and currency:
-        return f"{value:,.2f} {currency}" if 1 <= abs(value) < 1000 else f"{figure(value)} {currency}"
+        return (
+            f"{value:,.2f} {currency}" if 1 <= abs(value) < 1000 else f"{figure(value)} {currency}"
+        )
     return figure(value)
 
 

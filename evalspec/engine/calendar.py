@@ -140,10 +140,14 @@ def survey(
 
 def _distinct(session: Session, time: Value) -> pl.DataFrame:
     table, keys = time.table, ", ".join(time.aliases)
-    found = session.fetch(f"SELECT {keys}, count(*) AS n FROM ({table.query()}) AS r GROUP BY {keys}")
+    found = session.fetch(
+        f"SELECT {keys}, count(*) AS n FROM ({table.query()}) AS r GROUP BY {keys}"
+    )
     found.columns = [*["wall", "instant"][: len(time.aliases)], "rows"]
     if found.is_empty():
-        raise DataError(f"{table.label} has no rows, or `where` leaves none. Nothing can be scored.")
+        raise DataError(
+            f"{table.label} has no rows, or `where` leaves none. Nothing can be scored."
+        )
     broken = f" OR {time.alias} <> floor({time.alias}) OR isinf({time.alias})"
     is_float = found["wall"].dtype.is_float()
     if found["wall"].has_nulls() or is_float:
@@ -194,12 +198,18 @@ def _axis(
 ) -> Axis:
     if values[0].dtype.is_numeric():
         if given and not given.number:
-            raise DataError(f"`time` holds whole numbers, so write a bare number for `step`: {given}")
+            raise DataError(
+                f"`time` holds whole numbers, so write a bare number for `step`: {given}"
+            )
         return "number"
     if given and given.number:
         raise DataError(f"`time` holds dates, so give `step` a unit, as in {given.number}d.")
     daily = every["wall"].dt.time().n_unique() == 1
-    if given.months if given else daily and every["wall"].n_unique() > 1 and all(map(_month_days, frames)):
+    if (
+        given.months
+        if given
+        else daily and every["wall"].n_unique() > 1 and all(map(_month_days, frames))
+    ):
         return "month"
     zoned = [value.instant is not None for value in values]
     if daily and all(f["wall"].n_unique() == f.height for f in frames):
@@ -251,5 +261,7 @@ def _earliest(session: Session, cutoff: Value, axis: Axis) -> int:
         found = found.cast(pl.Datetime("us"))
     earliest: int | None = found.select(_position("wall" if axis == "instant" else axis)).item()
     if earliest is None:
-        raise DataError(f"{cutoff.table.label}: the cutoff {cutoff.name!r} is missing on every row.")
+        raise DataError(
+            f"{cutoff.table.label}: the cutoff {cutoff.name!r} is missing on every row."
+        )
     return earliest

@@ -110,9 +110,7 @@ class Columns:
         self.weight = self.value(spec.weight, "number") if spec.weight else None
         self.season = self.value(spec.season, "number") if isinstance(spec.season, str) else None
         self.dimensions = {
-            dimension: self._sliced(dimension)
-            for slicing in spec.slicings
-            for dimension in slicing
+            dimension: self._sliced(dimension) for slicing in spec.slicings for dimension in slicing
         }
         kept = spec.grain.series if spec.grain else ()
         self.grain = [self.key(name) for name in (spec.series if kept is None else kept)]

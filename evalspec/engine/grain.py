@@ -16,7 +16,9 @@ def summed(
     """One row for each sum. `steady` has the columns that cannot be summed: their SQL and name."""
     session = joined.session
     texts = [f"coalesce({value.text}, '')" for value in joined.columns.grain] or ["''"]
-    rows = sql.extend(rows, {"unit": f"concat_ws(chr(31), {', '.join(texts)})", "period": _period(joined)})
+    rows = sql.extend(
+        rows, {"unit": f"concat_ws(chr(31), {', '.join(texts)})", "period": _period(joined)}
+    )
     rounds = ", c" if _overlaps(joined, rows) else ""
     selected = {"sid": "unit", "t": "min(t)", "t_last": "max(t)", "summands": "count(*)"}
     selected |= {"file_number": "min(file_number)", "position": "min(position)"}

@@ -82,7 +82,9 @@ def _period(period: Period, time: Value) -> tuple[str, Labeller]:
 
 
 def _ranges(value: str, edges: Sequence[float], below: str) -> str:
-    cases = "".join(f" WHEN {value} {below} {number(edge)} THEN {i}" for i, edge in enumerate(edges))
+    cases = "".join(
+        f" WHEN {value} {below} {number(edge)} THEN {i}" for i, edge in enumerate(edges)
+    )
     return f"CASE WHEN {value} IS NULL THEN NULL{cases} ELSE {len(edges)} END"
 
 
@@ -108,7 +110,9 @@ class Groupings:
             self.of[dimension] = Grouping(f"g{index}", dtype, label)
         self.rows = sql.extend(self.rows, columns)
 
-    def _group(self, dimension: Dimension, value: Value | None) -> tuple[str, pl.DataType, Labeller]:
+    def _group(
+        self, dimension: Dimension, value: Value | None
+    ) -> tuple[str, pl.DataType, Labeller]:
         columns = self._joined.columns
         if dimension.period:
             period, label = _period(dimension.period, columns.time[columns.data])
@@ -136,8 +140,12 @@ class Groupings:
         joined, levels = self._joined, [part / 10 - HAIR for part in range(1, 10)]
         predicted = _mean_prediction([model.row for model in joined.models])
         if not joined.spec.series:
-            return f"1 + {_ranges(predicted, self._quantiles(predicted, self._scored, levels), '<=')}"
-        units = {f"unit{i}": f"min({value.operand})" for i, value in enumerate(joined.columns.grain)}
+            return (
+                f"1 + {_ranges(predicted, self._quantiles(predicted, self._scored, levels), '<=')}"
+            )
+        units = {
+            f"unit{i}": f"min({value.operand})" for i, value in enumerate(joined.columns.grain)
+        }
         units = units if joined.spec.grain else {"unit": "sid"}
         sizes = (
             f"SELECT {sql.listed({'sid': 'sid', 'predicted': f'avg({predicted})', **units})} "

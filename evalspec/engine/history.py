@@ -23,7 +23,7 @@ class History:
     def added_to(self, rows: str, level: str) -> str:
         """The rows, with a column for each baseline by its method's name, and for the scales."""
         spec = self._spec
-        running = [method for method in ("mean", "naive") if method in spec.methods]
+        running: list[str] = [method for method in ("mean", "naive") if method in spec.methods]
         if needs(spec, "scale"):
             if has_cutoffs(spec):
                 running += SCALES
@@ -35,7 +35,9 @@ class History:
             rows = self._with_anchor(rows)
         if "seasonal_naive" in spec.methods:
             earlier = f"SELECT sid, t, y AS seasonal_naive FROM ({self._joined.history}) AS h"
-            rows = sql.left_join(rows, earlier, "r.sid = j.sid AND anchor = j.t", ["seasonal_naive"])
+            rows = sql.left_join(
+                rows, earlier, "r.sid = j.sid AND anchor = j.t", ["seasonal_naive"]
+            )
         if "trailing_quantile" in spec.methods:
             rows = self._with_trailing_quantile(rows, level)
         return rows
@@ -142,7 +144,8 @@ class History:
         )
         over = "OVER (PARTITION BY sid, t % m ORDER BY t)"
         lags = {names[0]: "y"} | {
-            name: f"CASE WHEN lag(t, {back}) {over} > t - {SEASONS} * m THEN lag(y, {back}) {over} END"
+            name: f"CASE WHEN lag(t, {back}) {over} > t - {SEASONS} * m "
+            f"THEN lag(y, {back}) {over} END"
             for back, name in enumerate(names[1:], 1)
         }
         rows = f"SELECT sid, t, m, {sql.listed(lags)} FROM ({merged}) AS h"
@@ -152,7 +155,7 @@ class History:
         rows = f"SELECT sid, t, {seen} AS seen, {filled} FROM ({rows}) AS l WHERE {first_needed}"
         for swaps in SORTING_ROUNDS:
             moved = dict(zip(names, names, strict=True))
-            for low, high in swaps.split():
+            for low, high in map(tuple, swaps.split()):
                 pair = f"(s{low}, s{high})"
                 moved |= {f"s{low}": f"least{pair}", f"s{high}": f"greatest{pair}"}
             rows = f"SELECT sid, t, seen, {sql.listed(moved)} FROM ({rows}) AS o"

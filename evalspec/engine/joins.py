@@ -223,7 +223,9 @@ class Joined:
                 "series. Check that `time` holds regular steps, such as days."
             )
         # A filled row keeps whatever is the same on all of its series' rows, such as a category.
-        steady = "".join(f", CASE WHEN min({v}) = max({v}) THEN min({v}) END AS {v}" for v in others)
+        steady = "".join(
+            f", CASE WHEN min({v}) = max({v}) THEN min({v}) END AS {v}" for v in others
+        )
         starts = f"SELECT sid, min(t) AS start{steady} FROM ({rows}) AS a GROUP BY sid"
         grid = (
             f"SELECT *, unnest(generate_series(start, {latest})) AS t FROM ({starts}) AS s "

@@ -134,7 +134,9 @@ def no_match(session: Session, sides: Sequence[tuple[str, Sequence[Value]]]) -> 
     examples = []
     for rows, key in sides:
         aliases = ", ".join(value.alias for value in key)
-        some = session.fetch(f"SELECT DISTINCT {aliases} FROM ({rows}) AS r ORDER BY {aliases} LIMIT 3")
+        some = session.fetch(
+            f"SELECT DISTINCT {aliases} FROM ({rows}) AS r ORDER BY {aliases} LIMIT 3"
+        )
         shown = "; ".join(spelt(row, key) for row in some.iter_rows(named=True)) or "no rows"
         examples.append(f"{key[0].table.label} has {shown}")
     return DataError(

@@ -77,8 +77,12 @@ def pivot(session: Session, columns: Columns, rows: str) -> tuple[str, list[Fore
     kept = [alias for each in [*key, *shared] for alias in each.aliases]
     kept += ["t", *["c"] * bool(columns.time), "file_number", "position"]
     selected = {alias: f"min({alias})" for alias in kept}
-    selected |= {f"varies{i}": f"min({v.operand}) <> max({v.operand})" for i, v in enumerate(shared)}
-    cells = {f"q{i}": f"max(CASE WHEN slot = {i} THEN {value.alias} END)" for i in range(len(slots))}
+    selected |= {
+        f"varies{i}": f"min({v.operand}) <> max({v.operand})" for i, v in enumerate(shared)
+    }
+    cells = {
+        f"q{i}": f"max(CASE WHEN slot = {i} THEN {value.alias} END)" for i in range(len(slots))
+    }
     wide = session.keep(
         f"SELECT {sql.listed(selected | cells)}, count({value.alias}) AS given "
         f"FROM ({slotted}) AS r GROUP BY {', '.join(map(keys.identity, key))}"
@@ -104,7 +108,9 @@ def pivot(session: Session, columns: Columns, rows: str) -> tuple[str, list[Fore
 def _slots(session: Session, columns: Columns, labelled: str, value: Value) -> pl.DataFrame:
     """Each model and level that has a value."""
     given = sql.only(labelled, f"{value.alias} IS NOT NULL")
-    slots = session.fetch(f"SELECT DISTINCT model, level FROM ({given}) AS g LIMIT {MOST_COLUMNS + 1}")
+    slots = session.fetch(
+        f"SELECT DISTINCT model, level FROM ({given}) AS g LIMIT {MOST_COLUMNS + 1}"
+    )
     table = columns.data
     if slots.is_empty():
         raise NothingToScoreError(f"{table.label}: no row to score has a value for {value.name!r}.")
@@ -118,9 +124,10 @@ def _slots(session: Session, columns: Columns, labelled: str, value: Value) -> p
         fault = "model IS NULL OR level IS NULL OR level <= 0 OR level >= 1"
         first = f"{sql.only(given, fault)} ORDER BY file_number, position LIMIT 1"
         row = session.fetch(first).row(0, named=True)
-        what = "no model" if row["model"] is None else f"the quantile level {row['level']}"
+        level = "no level" if row["level"] is None else f"the quantile level {row['level']}"
+        what = "no model" if row["model"] is None else level
         raise DataError(
-            f"{table.place(row)}: a forecast has {what.replace('the quantile level None', 'no level')}. "
+            f"{table.place(row)}: a forecast has {what}. "
             "Each needs a model, and a level between 0 and 1. Drop other rows with `where`."
         )
     return slots.sort("model", "level")

@@ -37,7 +37,9 @@ def plan_cubes(rows: Rows, slicings: Sequence[list[str]], centred: frozenset[int
     for index in sorted(range(len(slicings)), key=lambda i: -sizes.seen(slicings[i])):
         unit = ["long_block" if sizes.seen(slicings[index]) > MANY_GROUPS else "tick"] * by_time
         own = Cube([*slicings[index], *by_series, *unit], [index], index in centred)
-        alike = [c for c in cubes if not (c.is_centred or own.is_centred) and {*unit} <= {*c.columns}]
+        alike = [
+            c for c in cubes if not (c.is_centred or own.is_centred) and {*unit} <= {*c.columns}
+        ]
         added = [sizes.added(cube, own) for cube in alike]
         if added and min(added) <= rows.count / ROWS_PER_CELL:
             cube = alike[added.index(min(added))]

@@ -14,7 +14,7 @@ from evalspec.engine.history import History
 from evalspec.engine.joins import Joined, has_cutoffs, needs
 from evalspec.engine.models import Forecast
 from evalspec.engine.session import Session
-from evalspec.engine.status import IS_SCORED, Settled
+from evalspec.engine.status import IS_SCORED, Settled, Status
 from evalspec.engine.timeline import END, Span, Timeline
 from evalspec.errors import DataError, NothingToScoreError, suggest
 from evalspec.metrics.row import Row, number
@@ -79,9 +79,10 @@ class Rows:
         """The scored rows with the largest `size`, each with its key in words as `row`."""
         key = [] if self.spec.grain else models.row_key(self.columns)
         selected = {value.alias: value.alias for value in key} | {"size": size, "t": "t", **shown}
+        ties = ", ".join(name for name in selected if name != "size")
         found = self.session.fetch(
             f"SELECT {sql.listed(selected)} FROM ({self.scored}) AS r WHERE {size} IS NOT NULL "
-            f"ORDER BY size DESC, {', '.join(name for name in selected if name != 'size')} LIMIT {most}"
+            f"ORDER BY size DESC, {ties} LIMIT {most}"
         )
         calendar = self.timeline.calendar
         return [
@@ -89,6 +90,14 @@ class Rows:
             | {"row": keys.spelt(row, key) or (calendar.label(row["t"]) if calendar else "")}
             for row in found.iter_rows(named=True)
         ]
+
+    def lacking(self) -> dict[str, int]:
+        """Of the rows left out for want of a prediction, how many each model lacks."""
+        counts = (f"count(CASE WHEN NOT {model.present} THEN 1 END)" for model in self.models)
+        listed = sql.listed({f"m{index}": count for index, count in enumerate(counts)})
+        rows = sql.only(self.settled.rows, f"status = {Status.NO_PREDICTION:d}")
+        found = self.session.fetch(f"SELECT {listed} FROM ({rows}) AS r").row(0)
+        return {model.name: n for model, n in zip(self.models, found, strict=True) if n}
 
     def latest_after_window(self) -> int | None:
         """The last step with an actual and a forecast, if there is one after the window."""
@@ -128,7 +137,9 @@ class Rows:
             expected += " AND y <> 0"
         word, bit = keys.bitmap("t")
         data = joined.numbered(columns.data, joined.data)
-        given = f"SELECT sid, {word} AS word, bit_or({bit}) AS flags FROM ({data}) AS d GROUP BY 1, 2"
+        given = (
+            f"SELECT sid, {word} AS word, bit_or({bit}) AS flags FROM ({data}) AS d GROUP BY 1, 2"
+        )
         actuals = sql.extend(sql.only(joined.history, expected), {"word": word})
         marked = sql.left_join(actuals, given, "r.sid = j.sid AND r.word = j.word", ["flags"])
         count, volume = self.session.fetch(
@@ -202,7 +213,9 @@ class Rows:
 
     def _summed(self, rows: str) -> str:
         later = ["mean"] * (not self.spec.time)
-        amounts = {c: None for each in self.forecasts.values() for c in each.columns if c not in later}
+        amounts = {
+            c: None for each in self.forecasts.values() for c in each.columns if c not in later
+        }
         steady = {
             grouping.column: (grouping.tidied, f"The slice {dimension.name!r}")
             for dimension, grouping in self.groupings.items()

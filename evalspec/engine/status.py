@@ -79,7 +79,9 @@ class Settled:
         advice = "Check `where`, `window`, and that actuals and predictions are on the same rows."
         if left_out.get("no_prediction") and len(self._joined.models) > 1:
             advice = "If the models share no row, set `when_prediction_missing: own_rows`."
-        return NothingToScoreError(f"Nothing in {columns.data.label} can be scored: {'; '.join(facts)}. {advice}")
+        return NothingToScoreError(
+            f"Nothing in {columns.data.label} can be scored: {'; '.join(facts)}. {advice}"
+        )
 
     def _was_pivoted(self, alias: str) -> bool:
         long = [*self._columns.predictions.values(), self._columns.level]

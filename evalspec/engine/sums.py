@@ -39,7 +39,9 @@ class Terms:
 
     def product(self, one: str, other: str) -> str:
         """The sum of two terms' product on each row, for when each row is its own block."""
-        factors = sorted(value for value in (self._values[one], self._values[other]) if value != "1")
+        factors = sorted(
+            value for value in (self._values[one], self._values[other]) if value != "1"
+        )
         both = " * ".join(f"({value})" for value in factors)
         return self._name(both if len(factors) == 2 else "".join(factors) or "1", "sum")
 
@@ -75,6 +77,13 @@ class Groups:
     keys: pl.DataFrame  # In order, as the engine has them.
     labels: pl.DataFrame  # The same as text, under the dimensions' names.
     size: int
+
+    @property
+    def texts(self) -> pl.Series:
+        """Each group as JSON."""
+        return (
+            self.labels.to_struct().struct.json_encode() if self.labels.width else pl.Series(["{}"])
+        )
 
 
 class Sums:
@@ -131,7 +140,9 @@ class Sums:
         shared = every.intersection(*(self._having.get(name, every) for name in names))
         return None if shared == every else shared
 
-    def medians(self, term: Term, names: Iterable[str], by: list[str], slicings: int) -> pl.DataFrame:
+    def medians(
+        self, term: Term, names: Iterable[str], by: list[str], slicings: int
+    ) -> pl.DataFrame:
         """A median by `group`, and by `by`. It does not roll up, so each slicing takes a pass."""
         rows, value = self.rows, self.terms.row_value(term)
         having = (rows.forecasts[name].present for name in names if name in rows.forecasts)
@@ -151,7 +162,8 @@ class Sums:
         keys = {g.column: g.tidied for index in chosen for g in self._slicings[index]}
         rows = self.rows
         source = rows.scored if rows.spec.grain else sql.only(rows.sliced, IS_SCORED)
-        raw = f"SELECT {', '.join(keys)}, count(*) AS n FROM ({source}) AS r GROUP BY {', '.join(keys)}"
+        names = ", ".join(keys)
+        raw = f"SELECT {names}, count(*) AS n FROM ({source}) AS r GROUP BY {names}"
         cells = rows.session.fetch(f"SELECT {sql.listed(keys)}, n FROM ({raw}) AS g")
         for index in chosen:
             cells = _numbered(cells, self.groups[index]).rename({"group": f"in{index}"})
@@ -208,7 +220,9 @@ class Sums:
         keys = [grouping.tidied for grouping in self._slicings[cube.slicings[0]]]
         keys += ["sid"] * (self.rows.spec.average == "series")
         over = f"OVER (PARTITION BY {', '.join(['status', *keys])})"
-        return sql.extend(self.rows.sql, {n: f"avg({value}) {over}" for n, value in centres.items()})
+        return sql.extend(
+            self.rows.sql, {n: f"avg({value}) {over}" for n, value in centres.items()}
+        )
 
     def _count(self, cube: pl.DataFrame) -> dict[Status, tuple[int, float]]:
         """The rows and the volume of actuals with each status."""

@@ -130,10 +130,17 @@ class Bound:
         content, scan = self.rows.content, None
         held = self.rows.fields.get(Use(time.name, "time"))
         by_folder = isinstance(content, ParquetFiles) and held and held.name in content.partitions
-        if by_folder and held and isinstance(content, ParquetFiles) and not self._derived(time.name):
+        if (
+            by_folder
+            and held
+            and isinstance(content, ParquetFiles)
+            and not self._derived(time.name)
+        ):
             inside = content.partitions[held.name].is_between(first, last)
             scan = session.scan(_some_files(content, inside))
-        return self.query(f"{time.alias} BETWEEN {sql.literal(first)} AND {sql.literal(last)}", scan)
+        return self.query(
+            f"{time.alias} BETWEEN {sql.literal(first)} AND {sql.literal(last)}", scan
+        )
 
     def place(self, row: Mapping[str, Any]) -> str:
         """Where a row of `query()` is, as FILE:LINE if the format has lines."""

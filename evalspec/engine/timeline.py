@@ -90,7 +90,9 @@ class Timeline:
         cutoff = calendar.step_at(columns.cutoff) if columns.cutoff else "t - 1"
         return sql.extend(rows, {"c": cutoff})
 
-    def edge(self, rows: Callable[[Span], str], steps: pl.Series, end: Literal["min", "max"]) -> int | None:
+    def edge(
+        self, rows: Callable[[Span], str], steps: pl.Series, end: Literal["min", "max"]
+    ) -> int | None:
         """The first or last of some steps that has any of the rows."""
         if steps.is_empty():
             return None
@@ -133,5 +135,5 @@ def _bounds(
     if window.end:
         until = calendar.moment(moment(window.end), "The window's `to`", end=True)
     if window.settle:
-        until = settled if until is None else min(until, settled)  # type: ignore[type-var]
+        until = settled if until is None else min(until, settled)
     return after, until

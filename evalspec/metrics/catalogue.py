@@ -4,6 +4,7 @@ The SQL must mean the same on every engine: guard each division, and use `ln`, n
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from evalspec.errors import suggest
@@ -62,6 +63,7 @@ def find(name: str, target_quantile: float | None = None) -> Measure:
     return Measure(name, found, value)
 
 
+@lru_cache(maxsize=256)  # Measures are compared by their recipe, so a name must keep its own.
 def own(name: str) -> Measure:
     """A user's metric: the mean of their expression, on the rows where it has a value."""
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from evalspec.metrics.quantity import Quantity
 from evalspec.metrics.row import Row
 
 if TYPE_CHECKING:
-    from polars import Series
+    from polars import Expr, Series
 
+Number = TypeVar("Number", float, "Expr")
 Sums = Mapping[str, Quantity]
 Test = Callable[[Sums], "Series"]
 
@@ -129,7 +130,7 @@ class Measure:
         arguments = () if self.argument is None else (self.argument,)
         return self.metric.recipe(row, *arguments)
 
-    def badness(self, value: float) -> float | None:
+    def badness(self, value: Number) -> Number | None:
         """A number that is lower for the better of two values, if the metric ranks at all."""
         distance = abs(value - (self.argument or 0))
         ranks = {"low": value, "high": -value, "zero": abs(value), "argument": distance}

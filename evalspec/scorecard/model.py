@@ -159,8 +159,9 @@ class Trend(Record):
 
     model: str = Field(description="The model")
     times: list[str] = Field(description="The first scored time of each stretch")
-    actual: list[float | None] = Field(description="The sum of actuals")
-    forecast: list[float | None] = Field(description="The sum of predictions")
+    is_mean: bool = Field(description="Means and not sums, since cutoffs can repeat an actual")
+    actual: list[float | None] = Field(description="The sum or mean of actuals")
+    forecast: list[float | None] = Field(description="The sum or mean of predictions")
     wmape: list[float | None] = Field(description="Absolute error over absolute actuals")
     relative_bias: list[float | None] = Field(description="Positive is too high")
 
@@ -183,6 +184,7 @@ class Summary(Record):
     verdict: str = Field(description="Which model is best, by how much, and how surely")
     headline: str = Field(description="The first metric")
     leader: str = Field(description="The model that is best on the headline")
+    ranking: list[str] = Field(description="The models, best first, by wins on shared rows")
     reference: str | None = Field(description="The baseline that skill is measured against")
     window: Window | None = Field(description="The first and last scored time")
     rows: RowCounts = Field(description="What became of each row")
@@ -227,7 +229,7 @@ class Scorecard(Summary):
         return self.model_dump_json() + "\n"
 
     def to_markdown(self) -> str:
-        from evalspec.render import markdown
+        from evalspec.render.scorecard import markdown
 
         return markdown(self)
 
@@ -238,6 +240,6 @@ class Scorecard(Summary):
         return f"<Scorecard {self.name!r}: {self.verdict}>"
 
     def __str__(self) -> str:
-        from evalspec.render import text
+        from evalspec.render.scorecard import text
 
         return text(self)

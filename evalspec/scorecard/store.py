@@ -99,7 +99,9 @@ def _open(file: Path, model: type[Stored]) -> Stored:
         with suppress(ValueError, LookupError, TypeError, RecursionError):
             version = json.loads(content)["format_version"]
         if not (isinstance(version, int) and version > FORMAT_VERSION):
-            raise DataError(f"{file} is damaged, or is not a scorecard. Run its spec again.") from None
+            raise DataError(
+                f"{file} is damaged, or is not a scorecard. Run its spec again."
+            ) from None
     if version > FORMAT_VERSION:
         raise NewerFormatError(
             f"{file} is in scorecard format {version}, which is newer than this evalspec's "

@@ -17,7 +17,7 @@ def total(value: str, *, weighted: bool = True) -> Recipe:
 
 
 RELATIVE_BIAS = catalogue.find("relative_bias")
-COST = catalogue.find("cost")
+WMAPE = catalogue.find("wmape")
 
 
 @probe
@@ -31,13 +31,20 @@ def absolute_error(row: Row) -> Recipe:
 
 
 @probe
+def squared_error(row: Row) -> Recipe:
+    return total(f"{row.error} * {row.error}", weighted=False)
+
+
+@probe
 def summed_cost(row: Row) -> Recipe:
     return total(row.cost_of(row.decision))
 
 
 @probe
 def cost_when_low(row: Row) -> Recipe:
-    return mean(f"CASE WHEN {row.decision} < {row.actual} THEN {row.cost_of(row.decision)} ELSE 0 END")
+    return mean(
+        f"CASE WHEN {row.decision} < {row.actual} THEN {row.cost_of(row.decision)} ELSE 0 END"
+    )
 
 
 @probe
@@ -57,3 +64,45 @@ def below(row: Row, level: float) -> Recipe:
 @probe
 def at_or_below(row: Row, level: float) -> Recipe:
     return _below(row, level, "<=")
+
+
+def _costs_below(row: Row, comparison: str) -> Recipe:
+    """Where costs vary, the cheapest forecast is a quantile of rows weighted by their stakes."""
+    stakes = f"{row.unit_low} + {row.unit_high}"
+    top = f"CASE WHEN {row.actual} {comparison} {row.decision} THEN {stakes} ELSE 0 END"
+    return ratio(top, Term(stakes), "every cost is 0")
+
+
+@probe
+def costs_below(row: Row) -> Recipe:
+    return _costs_below(row, "<")
+
+
+@probe
+def costs_at_or_below(row: Row) -> Recipe:
+    return _costs_below(row, "<=")
+
+
+@probe
+def summed_actual(row: Row) -> Recipe:
+    return total(row.actual)
+
+
+@probe
+def summed_forecast(row: Row) -> Recipe:
+    terms = {"actual": Term(row.actual), "error": Term(row.error), "n": count()}
+    return Recipe(terms, lambda sums: sums["actual"] + sums["error"])
+
+
+@probe
+def summed_weight(_: Row) -> Recipe:
+    return total("1")
+
+
+TRENDS = {
+    "actual": summed_actual,
+    "forecast": summed_forecast,
+    "weight": summed_weight,
+    "wmape": WMAPE,
+    "relative_bias": RELATIVE_BIAS,
+}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import polars as pl
 
 from evalspec.engine.rows import Rows
-from evalspec.engine.sums import Patterns, Sums, Terms
+from evalspec.engine.sums import FIRST, Patterns, Sums, Terms
 from evalspec.metrics.quantity import Quantity
 from evalspec.metrics.recipe import Measure, Recipe
 from evalspec.metrics.row import UnsuitableError
@@ -56,13 +56,18 @@ class Subject(NamedTuple):
 class Scorer:
     """All questions come first, so that one pass over the rows serves them all."""
 
-    def __init__(self, rows: Rows, questions: Iterable[Question]) -> None:
+    def __init__(
+        self, rows: Rows, questions: Iterable[Question], trends: Iterable[Measure] = ()
+    ) -> None:
         self._rows = rows
         self._terms = Terms(weighted=bool(rows.spec.weight))
         self._recipes: dict[tuple[Measure, str], tuple[Recipe, Side] | str] = {}
         asked = list(dict.fromkeys(questions))
         for question in asked:
             self._register(question)
+        for measure in trends if rows.blocks.kind == "times" else ():
+            for model in rows.models:
+                self._recipe(measure, model.name)
         self._answer(asked, frozenset())
         if self._imprecise:
             groups = list(enumerate(self.sums.groups))
@@ -72,6 +77,18 @@ class Scorer:
     def __getitem__(self, question: Question) -> pl.DataFrame:
         """A row for each subject and group, in that order, with the columns of SCHEMA."""
         return self._answers[question]
+
+    def over_time(self, trends: Mapping[str, Measure], model: str) -> pl.DataFrame:
+        """Some of the `trends`, for each stretch of time. `t` is the stretch's first step."""
+        cells = self._cells(self.sums.shared_by([model]), 1)
+        totals = views.rolled_up(cells, ["tick"]).sort("tick").to_dict()
+        columns: dict[str, pl.Series | None] = {"t": totals[self._terms.name(FIRST)]}
+        for name, measure in trends.items():
+            columns[name] = None
+            if not isinstance(found := self._recipe(measure, model), str):
+                value = found[0].formula(views.quantities(totals, found[1])).value
+                columns[name] = _where(value, value.is_finite())
+        return pl.DataFrame(columns, schema_overrides=dict.fromkeys(trends, pl.Float64))
 
     def _answer(self, questions: list[Question], centred: frozenset[int]) -> None:
         self.sums = Sums(self._rows, self._terms, self._rows.spec.slicings, centred)
@@ -147,7 +164,9 @@ class Scorer:
         columns = _keys([subject.names for subject in subjects], groups)
         columns |= {"n": n.fill_null(0), "value": shown[0], "undefined": reasons[0]}
         if recipe.imprecise:
-            self._imprecise |= {*pl.select(columns["group"]).to_series().filter(recipe.imprecise(sums[0]))}
+            self._imprecise |= {
+                *pl.select(columns["group"]).to_series().filter(recipe.imprecise(sums[0]))
+            }
 
         estimate, known = values[0], shown[0]
         if len(sums) == 2:
@@ -253,7 +272,9 @@ def _where(values: pl.Series, keep: pl.Series) -> pl.Series:
 
 def _keys(subjects: Sequence[tuple[str, ...]], groups: int) -> dict[str, pl.Series | pl.Expr]:
     index = pl.int_range(len(subjects) * groups, dtype=pl.UInt32)
-    names = [pl.lit(pl.Series(each)).gather(index // groups) for each in zip(*subjects, strict=True)]
+    names = [
+        pl.lit(pl.Series(each)).gather(index // groups) for each in zip(*subjects, strict=True)
+    ]
     return {"group": index % groups, **dict(zip(("forecast", "rival"), names, strict=False))}
 
 

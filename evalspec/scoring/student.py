@@ -50,3 +50,11 @@ def criticals(confidence: float, freedoms: pl.Series) -> pl.Series:
     distinct = freedoms.drop_nulls().unique()
     values = pl.Series([critical(confidence, each) for each in distinct], dtype=pl.Float64)
     return freedoms.replace_strict(distinct, values, default=None, return_dtype=pl.Float64)
+
+
+def tails(ts: pl.Series, freedoms: pl.Series) -> pl.Series:
+    """`tail` for many values. Three digits of t are plenty, and leave few distinct ones."""
+    pairs = pl.DataFrame({"t": ts.round_sig_figs(3), "freedom": freedoms})
+    distinct = pairs.unique()
+    chances = pl.Series("p", [tail(*pair) for pair in distinct.iter_rows()], dtype=pl.Float64)
+    return pairs.join(distinct.with_columns(chances), on=pairs.columns, maintain_order="left")["p"]

@@ -1,7 +1,7 @@
 """One run's numbers: the questions that every scorecard asks, and ways to look up the answers."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import permutations
@@ -13,7 +13,8 @@ from evalspec.engine.models import Forecast
 from evalspec.engine.rows import Rows
 from evalspec.engine.status import Status
 from evalspec.engine.sums import FIRST, LAST
-from evalspec.metrics.recipe import Measure
+from evalspec.metrics.recipe import Measure, count
+from evalspec.scorecard.model import Comparison
 from evalspec.scoring import probes, student
 from evalspec.scoring.scorer import Question, Scorer
 
@@ -23,12 +24,27 @@ NUDGE = 1 + 3e-13
 
 
 def rounded(values: pl.Expr) -> pl.Expr:
-    """Sums differ in their last digits from run to run, so only these digits are shown or tested."""
+    """Sums differ in their last digits from run to run, so only these are shown or tested."""
     return (values * NUDGE).round_sig_figs(DIGITS) + 0.0
 
 
 def settled(value: float) -> float:
     return float(f"{value * NUDGE:.{DIGITS}g}") + 0.0
+
+
+def with_interval(question: Question, found: pl.DataFrame, confidence: float) -> pl.DataFrame:
+    """An answer, rounded, with `low` and `high` for its skill if it has one, else its value."""
+    paired = any(len(names) == 2 for names in question.subjects[:1])
+    centre = pl.col("skill" if paired else "value")
+    least, most = (None, 1) if paired else question.measure.metric.bounds
+    reach = pl.col("error") * student.criticals(confidence, found["freedom"])
+    ends = {"low": centre - reach, "high": centre + reach}
+    if least is not None or most is not None:
+        ends = {name: end.clip(least, most) for name, end in ends.items()}
+    shown = ["value", "rival_value", "skill"] if paired else ["value"]
+    return found.with_columns(
+        rounded(pl.col(shown)), **{name: rounded(end) for name, end in ends.items()}
+    )
 
 
 class Study:
@@ -39,9 +55,14 @@ class Study:
         self.reference = next(iter(rows.baseline_names), None)
         self.cost = next((each for each in self.measures if each.id == "cost"), None)
         self.loss = probes.summed_cost if self.cost else probes.absolute_error
-        self._scorer = Scorer(rows, [*self._questions(), *more(self)])
+        self._scorer = Scorer(rows, [*self._questions(), *more(self)], probes.TRENDS.values())
         self.sums = self._scorer.sums
+        self._rounded: dict[Question, pl.DataFrame] = {}
         self._overall: dict[Question, dict[tuple[str, ...], dict[str, Any]]] = {}
+
+    def measure(self, name: str) -> Measure:
+        """The scored measure that a gate means, however it spells it."""
+        return next(each for each in self.measures if each.id == self.spec.measure(name).id)
 
     def scores(self, measure: Measure) -> Question:
         return Question(measure, tuple((name,) for name in self.rows.forecasts))
@@ -87,6 +108,7 @@ class Study:
         yield self.fact(probes.row_count, sliced=True, baselines=True)
         yield self.fact(probes.RELATIVE_BIAS, sliced=True)
         yield self.fact(self.loss, sliced=True)
+        yield from (self.fact(probes.absolute_error), self.fact(probes.squared_error))
         if self.cost:
             yield self.cost_when_low
         if self.spec.costs and self.spec.costs.vary:
@@ -98,35 +120,37 @@ class Study:
         return self._scorer[question]
 
     def with_interval(self, question: Question) -> pl.DataFrame:
-        """The answer, rounded, with `low` and `high` for its skill if it has one, else its value."""
-        found = self[question]
-        paired = any(len(names) == 2 for names in question.subjects[:1])
-        centre = pl.col("skill" if paired else "value")
-        least, most = (None, 1) if paired else question.measure.metric.bounds
-        reach = pl.col("error") * student.criticals(self.spec.confidence, found["freedom"])
-        ends = {"low": centre - reach, "high": centre + reach}
-        if least is not None or most is not None:
-            ends = {name: end.clip(least, most) for name, end in ends.items()}
-        shown = ["value", "rival_value", "skill"] if paired else ["value"]
-        return found.with_columns(
-            rounded(pl.col(shown)), **{name: rounded(end) for name, end in ends.items()}
-        )
+        if question not in self._rounded:
+            self._rounded[question] = with_interval(question, self[question], self.spec.confidence)
+        return self._rounded[question]
 
     def overall(self, question: Question, *names: str) -> dict[str, Any]:
         """One subject's row of `with_interval`, for the overall group."""
         if question not in self._overall:
-            found = self[question].filter(group=0).iter_rows(named=True)
-            self._overall[question] = dict(zip(question.subjects, found, strict=True))
-        row = self._overall[question][names]
-        paired = len(names) == 2
-        centre, low, high = row["skill" if paired else "value"], None, None
-        if row["error"] is not None:
-            least, most = (None, 1) if paired else question.measure.metric.bounds
-            reach = row["error"] * student.critical(self.spec.confidence, row["freedom"])
-            low = centre - reach if least is None else max(centre - reach, least)
-            high = centre + reach if most is None else min(centre + reach, most)
-        row = row | {"low": low, "high": high}
-        return {key: settled(v) if isinstance(v, float) else v for key, v in row.items()}
+            found = self._rounded.get(question, self[question]).filter(group=0)
+            if question not in self._rounded:
+                found = with_interval(question, found, self.spec.confidence)
+            self._overall[question] = dict(zip(question.subjects, found.to_dicts(), strict=True))
+        return self._overall[question][names]
+
+    def by_group(self, question: Question, *names: str) -> pl.DataFrame:
+        """One subject's rows of `with_interval`: one for each group, in order."""
+        groups = self.sums.group_count
+        return self.with_interval(question).slice(question.subjects.index(names) * groups, groups)
+
+    def over_time(self, model: str) -> pl.DataFrame:
+        return self._scorer.over_time(probes.TRENDS, model)
+
+    def comparison(self, measure: Measure, row: Mapping[str, Any]) -> Comparison:
+        """A row of a paired answer, as the scorecard holds it."""
+        return Comparison(
+            slice=self.label(row["group"]),
+            metric=measure.name,
+            model=row["forecast"],
+            against=row["rival"],
+            against_value=row["rival_value"],
+            **{name: row[name] for name in ("n", "value", "skill", "low", "high")},
+        )
 
     def value(self, question: Question, name: str) -> float | None:
         value: float | None = self.overall(question, name)["value"]
@@ -159,6 +183,13 @@ class Study:
             return self.value(self.fact(probes.target_quantile, sliced=True), self.ranked[0])
         return costs.target if costs else None
 
+    def targets(self, model: str) -> pl.Expr:
+        """The costs' quantile for each group, on a model's rows."""
+        if self.spec.costs and self.spec.costs.vary:
+            question = self.fact(probes.target_quantile, sliced=True)
+            return pl.lit(self.by_group(question, model)["value"])
+        return pl.lit(self.target_quantile, pl.Float64)
+
     @property
     def currency(self) -> str | None:
         costs = self.spec.costs
@@ -167,6 +198,11 @@ class Study:
     @property
     def scored(self) -> int:
         return self.sums.by_status[Status.SCORED][0]
+
+    @cached_property
+    def n(self) -> int:
+        """The scored rows, after any sum to a grain."""
+        return int(self.overall_cells[self.sums.terms.name(count())].sum())
 
     @cached_property
     def overall_cells(self) -> pl.DataFrame:
@@ -187,4 +223,6 @@ class Study:
 
     def cuts_the_actual(self, slicing: int) -> bool:
         columns = self.rows.columns
-        return any(columns.dimensions[each] is columns.actual for each in self.sums.slicings[slicing])
+        return any(
+            columns.dimensions[each] is columns.actual for each in self.sums.slicings[slicing]
+        )

@@ -128,9 +128,9 @@ class BySeries:
             imprecise |= recipe.imprecise(sums) if recipe.imprecise else False
             columns[f"score{index}"] = score.value
             pull = pl.col(f"score{index}") * share
-            for column, slope in score.slopes.items():
-                columns[f"slope{index}{column}"] = slope + score.value * 0
-                pull += pl.col(f"slope{index}{column}") * pl.col(str(column))
+            for term, slope in score.slopes.items():
+                columns[f"slope{index}{term}"] = slope + score.value * 0
+                pull += pl.col(f"slope{index}{term}") * pl.col(str(term))
             pulls[f"sum_top{index}"] = pull
         scored = series.select(keys).with_columns(**columns).filter(defined)
         spread = parts.join(scored, on=keys).select(

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from evalspec.spec.base import MANY, Part, Text
 from evalspec.spec.durations import Length
-from evalspec.spec.scope import Dimension, DimensionOrName, Slicing
+from evalspec.spec.scope import Dimension, DimensionOrName, Slicing, names_of
 
 PREVIOUS_WINDOW = "previous_window"
 
@@ -82,6 +82,10 @@ class Gate(Part):
     @property
     def slicing(self) -> Slicing:
         return self.each or tuple(Dimension(column=name) for name in self.group)
+
+    def tests(self, slicing: Slicing) -> bool:
+        """Whether this is the gate's slicing. A `group` names its dimensions, however they cut."""
+        return {*self.each} == {*slicing} if self.each else {*self.group} == names_of(slicing)
 
 
 class Acceptance(Part):

@@ -16,7 +16,7 @@ from evalspec.spec.costs import Costs
 from evalspec.spec.durations import PositiveLength
 from evalspec.spec.forecasts import BaselineOrName, MetricOrName, Predictions
 from evalspec.spec.gates import Acceptance, Gate
-from evalspec.spec.scope import Grain, Slicing, SlicingOrOne, Window, names_of
+from evalspec.spec.scope import Grain, Slicing, SlicingOrOne, Window
 from evalspec.spec.source import Lookup, SourceOrPath
 
 Location = tuple[str | int, ...]
@@ -172,7 +172,7 @@ class Spec(Part):
         """Overall, then the listed slicings, then gated ones if not listed."""
         slicings: list[Slicing] = [(), *self.slices]
         for gate in self.gates:
-            if names_of(gate.slicing) not in map(names_of, slicings):
+            if not any(map(gate.tests, slicings)):
                 slicings.append(gate.slicing)
         return slicings
 

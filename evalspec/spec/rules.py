@@ -15,7 +15,7 @@ Mistakes = Iterator[tuple[Location, str]]
 def mistakes_in(spec: Spec) -> Mistakes:
     if not re.fullmatch(NAME, spec.name):
         yield ("name",), "a name is up to 100 letters, digits, '.', '_' and '-', as in 'demand'."
-    for rule in (_time, _long_table, _metrics, _baselines, _slices, _grain, _gates):
+    for rule in (_time, _long_table, _metrics, _baselines, _slices, _grain, _gates, _acceptances):
         yield from rule(spec)
 
 
@@ -160,3 +160,11 @@ def _rivals(spec: Spec, gate: Gate, metric: str, at: Location) -> Mistakes:
             valid = [*known, PREVIOUS_WINDOW] if key == "against" else known
             if name and name not in valid:
                 yield (*at, key), f"{name!r} is not a model or baseline. {suggest(name, valid)}"
+
+
+def _acceptances(spec: Spec) -> Mistakes:
+    for index, acceptance in enumerate(spec.accept):
+        try:
+            spec.measure(acceptance.metric or "mae")
+        except ValueError as error:
+            yield ("accept", index, "metric"), str(error)

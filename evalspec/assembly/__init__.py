@@ -1,0 +1,1 @@
+"""Writes a study's numbers down as a scorecard."""

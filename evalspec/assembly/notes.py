@@ -1,0 +1,39 @@
+"""What a run assumed, and what it did not read as data."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from evalspec.engine.joins import SEASONS, has_cutoffs
+from evalspec.phrases import counted, percentile
+from evalspec.scoring.study import Study
+
+
+def notes(study: Study, as_of: date | int | None) -> Iterator[str]:
+    spec, calendar = study.spec, study.rows.timeline.calendar
+    for table in study.rows.columns.tables:
+        yield from table.rows.notes
+    if calendar and not has_cutoffs(spec):
+        yield (
+            f"With no `cutoff` or `horizon`, forecasts are taken as one step ahead "
+            f"({calendar.step}), so baselines see the actuals up to the step before."
+        )
+    if as_of is not None and not calendar:
+        yield "There is no `time`, so --as-of hides no actual."
+    target = study.target_quantile
+    if (
+        "trailing_quantile" in spec.methods
+        and target
+        and not 1 <= target * (SEASONS + 1) <= SEASONS
+    ):
+        yield (
+            f"{SEASONS} seasons cannot reach the {percentile(target)}, so trailing_quantile runs "
+            f"{'low' if target > 0.5 else 'high'} and is easier to beat."
+        )
+    if spec.grain:
+        yield f"The scored rows were summed to {counted(study.n, 'total')} at the `grain`."
+    if spec.average == "series":
+        yield "Each score is the plain mean of the series' own scores, where those are defined."
+    if spec.when_prediction_missing == "own_rows" and len(study.models) > 1:
+        yield "Each model is scored on its own rows. Skill and ranks use the rows that both have."
+    if any(study.cuts_the_actual(index) for index in range(len(study.sums.groups))):
+        yield "A slicing by the actual makes any forecast look biased, so no finding uses it."

@@ -1,0 +1,49 @@
+"""The `evalspec` command. Each module imports what is heavy inside its command."""
+
+import io
+import signal
+import sys
+from typing import Any
+
+import click
+
+from evalspec.cli import run
+from evalspec.cli.console import report_failure
+from evalspec.version import __version__
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            click.echo("Stopped.", err=True)
+            ctx.exit(130)
+        except Exception as error:
+            ctx.exit(report_failure(error))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="evalspec")
+def cli() -> None:
+    """Tell whether forecasts are any good for your business.
+
+    \b
+    Exit status: 0 done; 1 a gate failed, or a warning under --strict;
+    2 bad spec or usage; 3 bad or unreachable data; 4 anything else.
+    """
+
+
+for module in (run,):
+    cli.add_command(module.command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # A scheduler stops a job with SIGTERM, and spilled files must go then too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    cli(prog_name="evalspec")

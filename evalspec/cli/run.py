@@ -1,0 +1,85 @@
+"""`evalspec run`: score, store and print."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from evalspec.cli.console import progress, report_failure, show
+from evalspec.render.document import Item, Paragraph
+
+if TYPE_CHECKING:
+    from evalspec.scorecard.model import Scorecard
+
+out_option = click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="scorecards",
+    show_default=True,
+    help="The folder of stored runs.",
+)
+
+
+@click.command("run")
+@click.argument("specs", nargs=-1, required=True, type=click.Path(), metavar="SPEC...")
+@out_option
+@click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text")
+@click.option("--strict", is_flag=True, help="Exit with 1 on a warning that is not accepted.")
+@click.option("--as-of", metavar="DATE", help="Hide the actuals after this day.")
+@click.option("--data", type=click.Path(), help="Read the predictions from here instead.")
+@click.option("--engine", type=click.Choice(["duckdb", "spark"]), help="Overrides the spec's.")
+@click.option("--memory-limit", metavar="SIZE", help="Such as 4GB. Past it, rows spill to disk.")
+@click.option("--threads", type=click.IntRange(1, 4096), help="By default, one for each core.")
+def command(specs: tuple[str, ...], out: Path, form: str, strict: bool, **options: Any) -> None:
+    """Score each SPEC, store its scorecard and print it.
+
+    One that fails does not stop the others. The exit status is the worst.
+    """
+    statuses = []
+    for index, path in enumerate(specs):
+        try:
+            card = _score(path, out, **options)
+            _print(card, path, form, is_first=not index)
+            warns = strict and any(finding.trips_strict for finding in card.findings)
+            statuses.append(int(warns or not all(gate.passed for gate in card.gates)))
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            statuses.append(report_failure(error))
+            if len(specs) > 1:
+                show([Paragraph(f"{path} was not scored.")], err=True)
+    raise click.exceptions.Exit(max(statuses))
+
+
+def _score(path: str, out: Path, engine: str | None, **options: Any) -> Scorecard:
+    from evalspec.spec.loader import load_spec
+
+    spec = load_spec(path)
+    if engine:
+        spec = spec.model_copy(update={"engine": engine})
+    with progress(spec.name) as stage:
+        from evalspec.api import run
+        from evalspec.scorecard import store
+
+        card = run(spec, **options, progress=stage)
+        stage("storing the scorecard")
+        store.save(card, out)
+    return card
+
+
+def _print(card: Scorecard, path: str, form: str, *, is_first: bool) -> None:
+    from evalspec.render import scorecard as page
+    from evalspec.render.findings import finding_blocks
+
+    if form == "text":
+        show(page.opening(card), gap=not is_first)
+        show(page.findings(card, path), err=True, gap=True)
+        show(page.results(card), gap=True)
+        return
+    gap = "" if is_first or form == "json" else "\n"
+    click.echo(gap + (card.to_json() if form == "json" else card.to_markdown()), nl=False)
+    failed = (gate for gate in card.gates if not gate.passed)
+    items = [Item("Failed gate:", f"{gate.description}. {gate.reason}") for gate in failed]
+    show([*finding_blocks(card.findings, path), *items], err=True)

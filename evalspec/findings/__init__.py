@@ -1,0 +1,1 @@
+"""What a good consultant would notice. `of_spec` needs no data; `rules` read a study."""

@@ -1,0 +1,55 @@
+"""Forecasts that lean one way, overall or on a slice."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from evalspec.findings.slice_tests import Tested, beyond, is_shown, slice_findings
+from evalspec.phrases import group_name, lean, percent
+from evalspec.scorecard.finding import Finding
+from evalspec.scoring.probes import RELATIVE_BIAS
+from evalspec.scoring.scorer import Question
+from evalspec.scoring.study import Study
+
+
+def questions(study: Study) -> Iterator[Question]:
+    yield study.test(RELATIVE_BIAS, _judged(study))
+
+
+def find(study: Study) -> Iterator[Finding]:
+    tests = {name: _tested(study, name) for name in _judged(study)}
+    for name, frame in tests.items():
+        if is_shown(overall := frame.row(0, named=True)):
+            yield _biased(study, overall).model_copy(update={"model": name})
+    yield from slice_findings(study, tests, partial(_biased, study))
+
+
+def _judged(study: Study) -> list[str]:
+    """A model that aims at a quantile is meant to lean."""
+    return [
+        model.name
+        for model in study.rows.models
+        if model.row.column and not (model.declared and model.declared.level)
+    ]
+
+
+def _tested(study: Study, name: str) -> pl.DataFrame:
+    bias = pl.col("value")
+    is_favoured = bias * (study.targets(name) - 0.5).fill_null(0) > 0
+    answer = study.by_group(study.test(RELATIVE_BIAS, _judged(study)), name)
+    return beyond(answer, pl.when(is_favoured).then(0.0).otherwise(bias), study.spec.tolerance)
+
+
+def _biased(study: Study, row: Tested) -> Finding:
+    is_slice = row["group"] > 0
+    where = f"where {group_name(study.label(row['group']))}" if is_slice else "overall"
+    return Finding(
+        code="biased-slice" if is_slice else "biased",
+        metric=RELATIVE_BIAS.name,
+        message=f"{row['forecast']} is {lean(row['value'])} {where}, clearly beyond the tolerance "
+        f"of {percent(study.spec.tolerance, 0)}.{row.get('stake', '')} "
+        f"{'Lower' if row['value'] > 0 else 'Raise'} the forecast{' there' * is_slice}, "
+        "or find what the model misses.",
+        evidence={"relative_bias": row["value"], "low": row["low"], "high": row["high"]},
+    )

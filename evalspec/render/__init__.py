@@ -1,0 +1,1 @@
+"""Shows a scorecard to people. Nothing here computes a score."""

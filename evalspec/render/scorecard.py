@@ -1,0 +1,225 @@
+"""The scorecard as a page. Its limits keep it within a pull request comment."""
+
+from collections.abc import Iterator
+
+from evalspec.phrases import amount, counted, lean, metric_name, percent
+from evalspec.render.document import Block, Heading, Item, Paragraph, Table, as_markdown, as_text
+from evalspec.render.findings import finding_blocks
+from evalspec.scorecard.model import GroupFacts, MetricFacts, Scorecard, SlicingFacts, Summary
+
+MOST_FORECASTS = 25
+MOST_METRICS = 20
+METRICS_A_TABLE = 5
+MOST_SLICINGS = 15
+MOST_GATES = 30
+LONGEST_LABEL = 40
+REASONS = {
+    "outside_window": "outside the window",
+    "history": "earlier than every forecast",
+    "superseded": "superseded by a newer forecast",
+    "no_actual": "with no actual",
+    "no_prediction": "with no prediction",
+}
+
+
+def markdown(card: Scorecard) -> str:
+    return as_markdown(page(card))
+
+
+def text(card: Scorecard) -> str:
+    return as_text(page(card))
+
+
+def page(card: Scorecard) -> list[Block]:
+    return [*opening(card), *findings(card), *results(card)]
+
+
+def opening(card: Scorecard) -> Iterator[Block]:
+    span = f", {card.window.start} to {card.window.end}" if card.window else ""
+    yield Heading(f"{card.name}{span}", 1)
+    yield Paragraph(card.verdict)
+    if failed := sum(not gate.passed for gate in card.gates):
+        yield Paragraph(f"{failed} of {counted(len(card.gates), 'gate')} failed.")
+
+
+def findings(card: Scorecard, file: str | None = None) -> Iterator[Block]:
+    if card.findings:
+        yield Heading("Findings")
+        yield from finding_blocks(card.findings, file)
+
+
+def results(card: Scorecard) -> Iterator[Block]:
+    for section in (_gates, _changes, _overall, _costs, _slicings, _method):
+        yield from section(card)
+
+
+def shown(card: Summary, metric: MetricFacts, value: float | None) -> str:
+    """A score with its unit, and with its side if it is a bias."""
+    if value is None:
+        return "undefined"
+    if metric.best == "zero":
+        return lean(value, metric.unit)
+    return amount(value, metric.unit, card.costs.currency if card.costs else None)
+
+
+def rows_in_words(card: Summary) -> str:
+    rows = card.rows
+    reasons = ", ".join(
+        f"{n:,} {REASONS.get(reason, reason)}" for reason, n in rows.left_out.items()
+    )
+    left_out = f" Left out: {reasons}." if reasons else ""
+    return f"{rows.scored:,} of {counted(rows.read, 'row')} scored.{left_out}"
+
+
+def intervals_in_words(card: Scorecard) -> str:
+    intervals = card.intervals
+    noun = {"times": "block", "rows": "row", "series": "series"}[intervals.blocks]
+    blocks = counted(intervals.count, noun)
+    if length := intervals.length:
+        blocks += f" of {length}{' in `time`' * length.isdigit()}"
+    if intervals.count < 3:
+        return f"There are no intervals: they need 3 blocks, and the data gives {blocks}."
+    return f"Intervals are {intervals.confidence * 100:g}%, by Student's t over {blocks}."
+
+
+def _short(label: str | None) -> str:
+    if label is None:
+        return "(missing)"
+    return label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 3]}..."
+
+
+def _gates(card: Scorecard) -> Iterator[Block]:
+    if card.gates:
+        yield Heading("Gates")
+    for gate in sorted(card.gates, key=lambda gate: gate.passed)[:MOST_GATES]:
+        yield Item(
+            "Passed:" if gate.passed else "FAILED:",
+            f"{gate.description}. {gate.reason or ''}".strip(),
+        )
+    if len(card.gates) > MOST_GATES:
+        yield Paragraph(f"The JSON has {len(card.gates) - MOST_GATES} more gates.")
+
+
+def _changes(card: Scorecard) -> Iterator[Block]:
+    if card.since_last_run:
+        yield Heading("Since the last run")
+        yield from (Item("", change) for change in card.since_last_run)
+
+
+def _overall(card: Scorecard) -> Iterator[Block]:
+    scores = {(each.model, each.metric): each for each in card.scores if not each.slice}
+    headline, *others = card.metrics
+    roles = {model: each.role for (model, _), each in scores.items()}
+    every = [*card.ranking, *(name for name in roles if name not in card.ranking)]
+    names = {
+        name: _short(name) + " (baseline)" * (roles[name] == "baseline" or name == card.reference)
+        for index, name in enumerate(every)
+        if index < MOST_FORECASTS or name == card.reference
+    }
+
+    def between(low: float | None, high: float | None, unit: str) -> str:
+        return "" if low is None or high is None else f"{amount(low, unit)} to {amount(high, unit)}"
+
+    rows = [
+        [
+            label,
+            f"{score.n:,}",
+            shown(card, headline, score.value),
+            between(score.low, score.high, headline.unit),
+            "" if score.skill is None else percent(score.skill),
+            between(score.skill_low, score.skill_high, "percent"),
+        ]
+        for name, label in names.items()
+        for score in [scores[name, headline.name]]
+    ]
+    yield Heading("Overall")
+    yield _without_blank_columns(
+        ["Model", "Rows", metric_name(headline.name), "Interval", "Skill", "Interval"], rows
+    )
+    for start in range(0, min(len(others), MOST_METRICS), METRICS_A_TABLE):
+        some = others[start : start + METRICS_A_TABLE]
+        yield Table(
+            ["Model", *(_short(metric_name(metric.name)) for metric in some)],
+            [
+                [label, *(shown(card, m, scores[name, m.name].value) for m in some)]
+                for name, label in names.items()
+            ],
+        )
+    reasons = {(each.metric, each.undefined): None for each in scores.values() if each.undefined}
+    for metric, reason in list(reasons)[:MOST_METRICS]:
+        yield Item("", f"{metric_name(metric)} is undefined where {reason}.")
+    if len(names) < len(every) or len(others) > MOST_METRICS:
+        yield Paragraph("The JSON has more models or metrics than fit here.")
+
+
+def _without_blank_columns(header: list[str], rows: list[list[str]]) -> Table:
+    kept = [index for index in range(len(header)) if any(row[index] for row in rows)]
+    return Table(
+        [header[index] for index in kept], [[row[index] for index in kept] for row in rows]
+    )
+
+
+def _costs(card: Scorecard) -> Iterator[Block]:
+    costs = card.costs
+    if costs is None:
+        return
+    yield Heading("Costs")
+    alike = [metric_name(m.name) for m in card.metrics if m.symmetric and m.best != "zero"]
+    label = f" Blind to the side of a miss: {', '.join(alike)}."
+    yield Paragraph(costs.in_words + label * bool(alike and costs.target_quantile != 0.5))
+    yield Table(
+        ["Mean cost a row", "From too high", "From too low"],
+        [
+            [
+                _short(each.model),
+                *(amount(side, "cost", costs.currency) for side in (each.high, each.low)),
+            ]
+            for each in costs.split[:MOST_FORECASTS]
+        ],
+    )
+
+
+def _slicings(card: Scorecard) -> Iterator[Block]:
+    if card.slicings:
+        yield Heading(f"Where {_short(card.leader)} loses the most")
+    for slicing in card.slicings[:MOST_SLICINGS]:
+        yield _worst(card, slicing)
+        if slicing.note:
+            yield Paragraph(slicing.note)
+    if len(card.slicings) > MOST_SLICINGS:
+        yield Paragraph(f"The JSON has {len(card.slicings) - MOST_SLICINGS} more slicings.")
+
+
+def _worst(card: Scorecard, slicing: SlicingFacts) -> Table:
+    def cells(group: GroupFacts) -> list[str]:
+        return [
+            ", ".join(map(_short, group.slice.values())),
+            f"{group.n:,}",
+            shown(card, card.metrics[0], group.headline),
+            "" if group.skill is None else percent(group.skill),
+            "" if group.relative_bias is None else lean(group.relative_bias),
+            "" if group.share_of_loss is None else percent(group.share_of_loss),
+        ]
+
+    facts = {(*g.slice.values(),): g for g in slicing.groups if g.model == card.leader}
+    some = f" ({len(slicing.worst)} of {slicing.count:,})" * (slicing.count > len(slicing.worst))
+    header = [
+        ", ".join(map(_short, slicing.names)) + some,
+        "Rows",
+        metric_name(card.headline),
+        "Skill",
+        "Bias",
+    ]
+    header.append(f"Share of {'cost' if card.costs else 'error'}")
+    return _without_blank_columns(
+        header, [cells(facts[*group.values(),]) for group in slicing.worst]
+    )
+
+
+def _method(card: Scorecard) -> Iterator[Block]:
+    yield Heading("Rows and method")
+    lines = [rows_in_words(card), intervals_in_words(card), *card.notes[:MOST_GATES]]
+    if card.reference:
+        skill = "Skill is the share of the baseline's error that a model removes."
+        lines.insert(1, f"{skill} The baseline is {card.reference}.")
+    yield from (Item("", line) for line in filter(None, [card.spec.get("description"), *lines]))
