@@ -8,6 +8,8 @@ from evalspec.errors import SpecError
 
 TIMEOUT = "EVALSPEC_TIMEOUT"
 CONNECT_SECONDS = 20.0
+# Every wait has a limit: with Polars' signal handler in place, Ctrl-C ends no wait that has none.
+LONGEST_SECONDS = 1e6
 
 
 def require(extra: str, what: str, *modules: str) -> None:
@@ -24,6 +26,6 @@ def patience(default: float) -> float:
         seconds = float(os.environ.get(TIMEOUT) or default)
     except ValueError:
         seconds = math.nan
-    if not 0 < seconds <= 1e6:
+    if not 0 < seconds <= LONGEST_SECONDS:
         raise SpecError(f"Set {TIMEOUT} to a number of seconds, above 0 and up to 1000000.")
     return seconds

@@ -48,7 +48,8 @@ def count_times(text: pl.Series) -> int:
 
 def may_be_serials(times: pl.Series) -> bool:
     """Whether they are all whole numbers that Excel uses for the days of 1990 to 2050."""
-    return times.dtype.is_integer() and bool(times.count()) and times.is_between(32874, 55153).all()
+    is_counter = times.dtype.is_integer() and bool(times.count())
+    return is_counter and times.cast(pl.Float64).is_between(32874, 55153).all()
 
 
 def _advice(values: pl.Series, instants: pl.Series | None, date_format: str | None) -> str:

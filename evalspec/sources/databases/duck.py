@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from evalspec.sources.databases.spool import Asked, Column, TableName
 from evalspec.sources.databases.statements import QUERY_RULE, finite, identifier, literal, select
 from evalspec.sources.paths import File
 from evalspec.sources.piece import key
+from evalspec.sources.remote import LONGEST_SECONDS
 
 _TABLES = """
     SELECT table_schema, table_name, table_schema = 'main' FROM information_schema.tables
@@ -58,7 +60,7 @@ class DuckFile:
         with self._connection(target) as connection:
             self._refuse_files(connection, query)
             options = "FORMAT parquet, USE_TMP_FILE false"
-            connection.execute(f"COPY ({query}) TO {literal(str(target))} ({options})")
+            _execute(connection, f"COPY ({query}) TO {literal(str(target))} ({options})")
 
     def _refuse_files(self, connection: duckdb.DuckDBPyConnection, query: str) -> None:
         """The settings leave the database's own file open to SQL, so the plan is checked too.
@@ -99,13 +101,21 @@ class DuckFile:
                     "SET enable_external_access = false; SET lock_configuration = true"
                 )
                 yield connection
-        except duckdb.InterruptException:
-            raise KeyboardInterrupt from None
         except duckdb.PermissionException:
             raise DataError(self._only_tables("it reaches for another file")) from None
         except duckdb.Error as error:
             said = str(error).partition("\n")[0][:300].rstrip(".")
             raise DataError(f"{self.label} cannot be read: {said}. {_advice(said)}") from None
+
+
+def _execute(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
+    """In a thread, as DuckDB does not look for Ctrl-C while it runs a statement."""
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            pool.submit(connection.execute, sql).result(LONGEST_SECONDS)
+        except KeyboardInterrupt:
+            connection.interrupt()
+            raise
 
 
 def _advice(said: str) -> str:

@@ -11,6 +11,7 @@ import pyarrow as pa  # type: ignore[import-untyped]
 import pyarrow.parquet as pq  # type: ignore[import-untyped]
 
 from evalspec.errors import DataError, EvalspecError
+from evalspec.sources.remote import LONGEST_SECONDS
 
 T = TypeVar("T")
 _CLOSE_SECONDS = 2
@@ -23,17 +24,20 @@ class Link:
     kept of the driver's exception: it may quote the URL.
     """
 
-    def __init__(self, explain: Callable[[Exception], str], seconds: float | None = None) -> None:
+    def __init__(
+        self, explain: Callable[[Exception], str], seconds: float = LONGEST_SECONDS
+    ) -> None:
         self._explain, self._seconds = explain, seconds
         self._handles = ExitStack()
         self._connection: adbc.AdbcConnection | None = None
-        self._thread = threading.Thread()
+        self._idle = threading.Event()
+        self._idle.set()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        _started(lambda: self._close(cancel=bool(failure))).join(_CLOSE_SECONDS)
+        _started(lambda: self._close(cancel=bool(failure))).wait(_CLOSE_SECONDS)
 
     @property
     def is_open(self) -> bool:
@@ -93,8 +97,8 @@ class Link:
             except Exception as error:
                 failures.append(self._explain(error))
 
-        self._thread = _started(work)
-        self._thread.join(seconds or self._seconds)
+        self._idle = _started(work)
+        self._idle.wait(seconds or self._seconds)
         if not results:
             raise DataError(failures[0] if failures else self._explain(TimeoutError()))
         return results[0]
@@ -103,12 +107,20 @@ class Link:
         if cancel and self._connection:
             with suppress(adbc.Error):  # SQLite cannot cancel, nor can a server that is gone.
                 self._connection.cancel()
-        self._thread.join()  # A handle must not be freed while a call still uses it.
+        self._idle.wait()  # A handle must not be freed while a call still uses it.
         with suppress(adbc.Error):
             self._handles.close()
 
 
-def _started(work: Callable[[], None]) -> threading.Thread:
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    return thread
+def _started(work: Callable[[], None]) -> threading.Event:
+    """Set when the work ends. A thread whose `join` is interrupted only seems to have ended."""
+    ended = threading.Event()
+
+    def run() -> None:
+        try:
+            work()
+        finally:
+            ended.set()
+
+    threading.Thread(target=run, daemon=True).start()
+    return ended

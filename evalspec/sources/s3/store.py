@@ -13,7 +13,7 @@ from botocore.config import Config  # type: ignore[import-untyped]
 from urllib3.exceptions import HTTPError
 
 from evalspec.errors import DataError
-from evalspec.sources.remote import CONNECT_SECONDS, TIMEOUT, patience
+from evalspec.sources.remote import CONNECT_SECONDS, LONGEST_SECONDS, TIMEOUT, patience
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -107,7 +107,7 @@ class Store:
         """Several at once, as most of a request's time is waiting. A failure stops them all."""
         with closing(self), ThreadPoolExecutor(_AT_ONCE) as pool:
             try:
-                return list(pool.map(call, items))
+                return list(pool.map(call, items, timeout=LONGEST_SECONDS))
             except BaseException:
                 self._abandoned.set()
                 raise
