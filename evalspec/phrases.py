@@ -20,7 +20,15 @@ def figure(value: float, digits: int = 4) -> str:
 def percent(value: float, decimals: int = 1) -> str:
     if 0 < abs(value) < 0.005 / 10**decimals or abs(value) > 1e6:
         return f"{figure(value * 100, 2)}%"
+    # Nearly all is not all.
+    while abs(value) < 1 and round(abs(value) * 100, decimals) == 100 and decimals < 8:
+        decimals += 1
     return f"{value * 100 + 0.0:,.{decimals}f}%"
+
+
+def chosen_percent(value: float) -> str:
+    """A share that someone chose, such as 75% or 97.5%."""
+    return f"{figure(value * 100, 3 if value < 0.995 else 6)}%"
 
 
 def amount(value: float, unit: str, currency: str | None = None) -> str:
@@ -40,7 +48,7 @@ def lean(value: float, unit: str = "percent") -> str:
 
 
 def percentile(level: float) -> str:
-    text = figure(level * 100, 3 if level < 0.995 else 6)
+    text = chosen_percent(level).removesuffix("%")
     regular = "." in text or text[-2:] in ("11", "12", "13")
     ending = "th" if regular else {"1": "st", "2": "nd", "3": "rd"}.get(text[-1], "th")
     return f"{text}{ending} percentile"

@@ -111,11 +111,10 @@ def _intervals(study: Study) -> model.Intervals:
 
 def _comparisons(study: Study, of_gates: list[model.Comparison]) -> list[model.Comparison]:
     usual = (
-        study.comparison(measure, study.overall(study.duels(measure), name, rival))
+        study.comparison(measure, duel)
         for measure in filter(None, (study.headline, study.cost))
-        for name in study.models
-        for rival in study.rows.forecasts
-        if rival != name
+        for duel in study.with_interval(study.duels(measure)).iter_rows(named=True)
+        if study.rows.forecasts[duel["forecast"]].is_model
     )
     every = [*usual, *of_gates]
     return list({(c.metric, c.model, c.against, *c.slice.items()): c for c in every}.values())

@@ -28,6 +28,11 @@ def acceptance_of(finding: Finding, spec: Spec, today: date) -> str | None:
     return next((each.reason for each in current if _covers(each, finding, spec)), None)
 
 
+def accepted_until(finding: Finding, spec: Spec) -> date:
+    ends = (each.until or date.max for each in spec.accept if _covers(each, finding, spec))
+    return max(ends, default=date.min)
+
+
 def _covers(acceptance: Acceptance, finding: Finding, spec: Spec) -> bool:
     if acceptance.finding != finding.code or acceptance.model not in (None, finding.model):
         return False

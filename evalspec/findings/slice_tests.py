@@ -1,12 +1,11 @@
 """Which groups are shown to be beyond a tolerance, with each cause named once."""
 
 from collections.abc import Callable, Iterator, Mapping
-from datetime import date
 from typing import Any
 
 import polars as pl
 
-from evalspec.findings.acceptance import acceptance_of
+from evalspec.findings.acceptance import accepted_until
 from evalspec.phrases import counted, percent
 from evalspec.scorecard.finding import Finding
 from evalspec.scoring import student
@@ -22,11 +21,17 @@ PROMISING = 1.6  # A smaller t is not significant at 5% with any number of block
 Tested = dict[str, Any]
 
 
-def beyond(answer: pl.DataFrame, effect: pl.Expr, margin: pl.Expr | float) -> pl.DataFrame:
-    """The groups with their signed `effect`, and `t` for its size being past the `margin`."""
+def beyond(
+    answer: pl.DataFrame, effect: pl.Expr, margin: pl.Expr | float, mass: pl.Series | None = None
+) -> pl.DataFrame:
+    """The groups with their signed `effect`, and `t` for its size being past the `margin`.
+
+    `mass` is what each group's effect is a mean over, if not its rows.
+    """
     past = pl.col("effect").abs() - pl.col("margin")
     t = pl.when(past > 1e-9).then((past / pl.col("error")).clip(upper_bound=1e6))
-    return answer.with_columns(effect=effect, margin=margin).with_columns(t=t)
+    mass = (answer["n"] if mass is None else mass).cast(pl.Float64)
+    return answer.with_columns(effect=effect, margin=margin, mass=mass).with_columns(t=t)
 
 
 def is_shown(row: Mapping[str, Any], chance: float = FALSE_DISCOVERIES / 2) -> bool:
@@ -44,14 +49,14 @@ def slice_findings(
         )
         for (name,), found in _discoveries(study, tests).group_by("forecast", maintain_order=True)
     ]
-    if not causes:
+    if not any(each.height for each in causes):
         return
-    ranked = pl.concat(causes).sort("loss", "group", descending=[True, False], nulls_last=True)
+    ranked = pl.concat(causes).sort(-pl.col("loss"), "group", "forecast", nulls_last=True)
     spec = study.spec
     rows = ranked.head(MOST_READ if spec.accept else MOST_SHOWN).iter_rows(named=True)
     findings = [_placed(study, row, describe, ranked.height) for row in rows]
     # Accepted groups give way, or they could hide one that should trip --strict.
-    findings.sort(key=lambda finding: bool(acceptance_of(finding, spec, date.min)))
+    findings.sort(key=lambda finding: accepted_until(finding, spec))
     *shown, last = findings[:MOST_SHOWN]
     more = f" These are the worst {MOST_SHOWN} of {counted(ranked.height, 'group')}."
     yield from shown
@@ -102,26 +107,35 @@ def _causes(study: Study, tested: pl.DataFrame, found: pl.DataFrame) -> pl.DataF
     """Takes the strongest group in turn, and drops those whose effect its overlap accounts for."""
     slicings = found["slicing"].unique().to_list()
     overall = tested.row(0, named=True)
-    left = found.select("group", "slicing", "n", "error", "margin", rest="effect")
+    left = found.select("group", "slicing", "n", "mass", "error", "margin", rest="effect")
     if is_shown(overall):
         first = tested.head(1).select(
-            "group", pl.lit(0).alias("slicing"), "n", "error", "margin", rest="effect"
+            "group", pl.lit(0).alias("slicing"), "n", "mass", "error", "margin", rest="effect"
         )
         left = first.vstack(left)
     elif len(slicings) == 1:
         return found
     crossed = study.sums.crossed(slicings) if len(slicings) > 1 else None
     kept: list[int] = []
-    strength = (pl.col("n") * pl.col("rest") ** 2).round_sig_figs(8)
+    strength = (pl.col("mass") * pl.col("rest") ** 2).round_sig_figs(8)
     while left.height and len(kept) < MOST_CAUSES:
         cause = left.sort(strength, "group", descending=[True, False]).row(0, named=True)
         kept.append(cause["group"])
         left = left.filter(pl.col("group") != cause["group"])
-        inside = _overlaps(left, cause, crossed, study.n)
+        inside = _by_mass(_overlaps(left, cause, crossed, study.n), cause, overall)
         rest = pl.col("rest") - inside * cause["rest"]
         stands = rest * pl.col("rest").sign() > pl.col("margin") + 3 * pl.col("error")
         left = left.with_columns(stands=(inside == 0) | stands, rest=rest).filter("stands")
     return found.filter(pl.col("group").is_in([*kept, *left["group"]]))
+
+
+def _by_mass(inside: pl.Series, cause: Tested, overall: Tested) -> pl.Series:
+    """Shares of rows as shares of mass, since the cause's rows may be the large ones."""
+    other_rows, other_mass = overall["n"] - cause["n"], overall["mass"] - cause["mass"]
+    if other_rows <= 0 or other_mass <= 0:
+        return inside
+    held = inside * (cause["mass"] / cause["n"])
+    return (held / (held + (1 - inside) * (other_mass / other_rows))).fill_nan(1)
 
 
 def _overlaps(left: pl.DataFrame, cause: Tested, crossed: pl.DataFrame | None, n: int) -> pl.Series:

@@ -116,12 +116,14 @@ def _zero_wins(study: Study, model: str) -> Iterator[Finding]:
     own, zero = study.value(study.scores(headline), model), study.value(_zero(study), model)
     if own is None or zero is None or (headline.badness(zero) or 0) >= (headline.badness(own) or 0):
         return
-    cause = (
-        "Most actuals are probably 0, and then this metric rewards forecasting nothing: "
-        "judge by `rmse` or `cost`, or sum to a coarser `grain`."
-        if headline.metric.aims_at in ("median", "below the median", None)
-        else "Check the forecast's units and level."
-    )
+    cause = "Check the forecast's units and level."
+    if headline.metric.aims_at == "below the median":
+        cause = "Small actuals make this metric reward forecasting nothing: judge by `wmape`."
+    elif headline.metric.aims_at in ("median", None):
+        cause = (
+            "If most actuals are 0, this metric rewards forecasting nothing: judge by `rmse` or "
+            "`cost`, or sum to a coarser `grain`. If not, check the forecast's units and level."
+        )
     yield Finding(
         code="zero-forecast-wins",
         model=model,

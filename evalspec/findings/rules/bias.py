@@ -6,15 +6,22 @@ from functools import partial
 import polars as pl
 
 from evalspec.findings.slice_tests import Tested, beyond, is_shown, slice_findings
-from evalspec.phrases import group_name, lean, percent
+from evalspec.metrics.recipe import Recipe
+from evalspec.metrics.row import Row
+from evalspec.phrases import chosen_percent, group_name, lean
 from evalspec.scorecard.finding import Finding
-from evalspec.scoring.probes import RELATIVE_BIAS
+from evalspec.scoring.probes import RELATIVE_BIAS, probe, total
 from evalspec.scoring.scorer import Question
 from evalspec.scoring.study import Study
 
 
+@probe
+def volume(row: Row) -> Recipe:
+    return total(f"abs({row.actual})")
+
+
 def questions(study: Study) -> Iterator[Question]:
-    yield study.test(RELATIVE_BIAS, _judged(study))
+    yield from (study.test(RELATIVE_BIAS, _judged(study)), study.fact(volume, sliced=True))
 
 
 def find(study: Study) -> Iterator[Finding]:
@@ -38,7 +45,9 @@ def _tested(study: Study, name: str) -> pl.DataFrame:
     bias = pl.col("value")
     is_favoured = bias * (study.targets(name) - 0.5).fill_null(0) > 0
     answer = study.by_group(study.test(RELATIVE_BIAS, _judged(study)), name)
-    return beyond(answer, pl.when(is_favoured).then(0.0).otherwise(bias), study.spec.tolerance)
+    mass = study.by_group(study.fact(volume, sliced=True), name)["value"]
+    effect = pl.when(is_favoured).then(0.0).otherwise(bias)
+    return beyond(answer, effect, study.spec.tolerance, mass)
 
 
 def _biased(study: Study, row: Tested) -> Finding:
@@ -48,7 +57,7 @@ def _biased(study: Study, row: Tested) -> Finding:
         code="biased-slice" if is_slice else "biased",
         metric=RELATIVE_BIAS.name,
         message=f"{row['forecast']} is {lean(row['value'])} {where}, clearly beyond the tolerance "
-        f"of {percent(study.spec.tolerance, 0)}.{row.get('stake', '')} "
+        f"of {chosen_percent(study.spec.tolerance)}.{row.get('stake', '')} "
         f"{'Lower' if row['value'] > 0 else 'Raise'} the forecast{' there' * is_slice}, "
         "or find what the model misses.",
         evidence={"relative_bias": row["value"], "low": row["low"], "high": row["high"]},

@@ -6,7 +6,7 @@ from evalspec.findings.conflict import LowSide, Stakes
 from evalspec.findings.of_spec import spec_findings
 from evalspec.metrics.recipe import Recipe, Term, count
 from evalspec.metrics.row import Row
-from evalspec.phrases import amount, metric_name, percent
+from evalspec.phrases import amount, lean, metric_name, percent
 from evalspec.scorecard.finding import Finding
 from evalspec.scoring.probes import probe, total
 from evalspec.scoring.scorer import Question
@@ -77,7 +77,8 @@ def _ranking_reversal(study: Study) -> Iterator[Finding]:
 
 def _reversal(study: Study, winner: str, cheapest: str, values: list[float]) -> Finding:
     headline = study.headline
-    scores = (amount(value, headline.metric.unit) for value in values[:2])
+    shown = lean if headline.metric.best == "zero" else amount
+    scores = (shown(value, headline.metric.unit) for value in values[:2])
     costs = (amount(value, "cost", study.currency) for value in (values[3], values[2]))
     saving = settled(1 - values[3] / values[2])
     names = ("headline", "cheapest_headline", "cost", "cheapest_cost")
@@ -86,7 +87,7 @@ def _reversal(study: Study, winner: str, cheapest: str, values: list[float]) -> 
         model=winner,
         metric=headline.name,
         message=f"{winner} wins on {metric_name(headline.name)} ({' against '.join(scores)}), but "
-        f"{cheapest} costs {percent(saving)} less ({' against '.join(costs)} a row). "
+        f"{cheapest} costs {percent(saving)} less ({' against '.join(costs)} per row). "
         "Choose by `cost`: put it first in `metrics`.",
         evidence={"cheapest": cheapest, "saving": saving, **dict(zip(names, values, strict=True))},
     )

@@ -7,7 +7,7 @@ from evalspec.findings import targets
 from evalspec.findings.slice_tests import FALSE_DISCOVERIES, Tested, is_shown, slice_findings
 from evalspec.metrics.recipe import Recipe, count
 from evalspec.metrics.row import Row
-from evalspec.phrases import counted, figure, group_name, percent, percentile
+from evalspec.phrases import chosen_percent, counted, figure, group_name, percent, percentile
 from evalspec.scorecard.finding import Finding
 from evalspec.scoring.probes import probe, total
 from evalspec.scoring.scorer import Question
@@ -57,9 +57,9 @@ def _off_target(study: Study, row: Tested, aim: targets.Aim) -> Finding:
         model=aim.model,
         message=f"{aim.model} is too {'high' if is_high else 'low'}{where}: it "
         f"{'exceeds' if is_high else 'covers'} the actual {percent(row['value'], 0)} of the time, "
-        f"not {percent(row['level'], 0)} {wanted}.{row.get('stake', '')} "
+        f"not {chosen_percent(row['level'])} {wanted}.{row.get('stake', '')} "
         f"{'Lower' if is_high else 'Raise'} the forecast{' there' * is_slice}, or train with "
-        f"quantile loss at {figure(row['level'], 2)}.",
+        f"quantile loss at {figure(row['level'], 3)}.",
         evidence={
             "level": row["level"],
             "share": row["value"],

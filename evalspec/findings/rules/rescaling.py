@@ -8,11 +8,13 @@ import polars as pl
 from evalspec.engine.models import Forecast
 from evalspec.engine.sums import Sums, Terms
 from evalspec.findings import targets
-from evalspec.metrics.recipe import Term
-from evalspec.metrics.row import number
-from evalspec.phrases import figure, group_name, percent
+from evalspec.metrics.recipe import Recipe, Term, count
+from evalspec.metrics.row import Row, number
+from evalspec.phrases import counted, figure, group_name, percent
 from evalspec.scorecard.finding import Finding
 from evalspec.scoring import student
+from evalspec.scoring.probes import probe
+from evalspec.scoring.scorer import Question
 from evalspec.scoring.study import Study, settled
 
 # Nearest to 1 first, so that a tie changes the forecast least.
@@ -24,6 +26,28 @@ WORTHWHILE = 0.02
 class Saving(NamedTuple):
     share: float
     factors: list[tuple[dict[str, str | None], float]]
+
+
+@probe
+def best_saving(row: Row) -> Recipe:
+    """The share of a quadratic cost that the best factor would save, by one step of Newton's."""
+    unit = f"CASE WHEN {row.error} > 0 THEN {row.unit_high} ELSE {row.unit_low} END"
+    terms = {
+        "slope": Term(f"{unit} * {row.error} * {row.prediction}"),
+        "curve": Term(f"{unit} * {row.prediction} * {row.prediction}"),
+        "cost": Term(row.cost_of(row.decision)),
+        "n": count(),
+    }
+    return Recipe(terms, lambda sums: sums["slope"] * sums["slope"] / sums["curve"] / sums["cost"])
+
+
+def questions(study: Study) -> Iterator[Question]:
+    if _is_quadratic(study) and study.rows.blocks.kind == "times":
+        yield study.fact(best_saving, sliced=True)
+
+
+def _is_quadratic(study: Study) -> bool:
+    return bool(study.spec.costs and study.spec.costs.growth == "quadratic")
 
 
 def find(study: Study) -> Iterator[Finding]:
@@ -49,9 +73,12 @@ def find(study: Study) -> Iterator[Finding]:
 
 def _promising(study: Study, model: Forecast, small: list[int]) -> list[int]:
     aim = targets.main_aim(study, model)
-    if aim is None or (aim.is_own and aim.level != study.target_quantile):
+    if _is_quadratic(study):
+        off = study.by_group(study.fact(best_saving, sliced=True), model.name)["value"] > WORTHWHILE
+    elif aim is None or (aim.is_own and aim.level != study.target_quantile):
         return small
-    off = targets.tested(study, aim)["t"] > 1
+    else:
+        off = targets.tested(study, aim)["t"] > 1
     groups = study.sums.groups
     found = [index for index in small if off.slice(groups[index].start, groups[index].size).any()]
     return sorted({0, *found}) if found else []
@@ -96,17 +123,25 @@ def _held(saved: pl.Series) -> bool:
     return not spread or student.tail(mean / spread * len(saved) ** 0.5, len(saved) - 1) < 0.05
 
 
+def _where(groups: list[dict[str, str | None]]) -> str:
+    others = f" (and in {counted(len(groups) - 1, 'other group')})" * (len(groups) > 1)
+    return f" where {group_name(groups[0])}{others}" if groups[0] else ""
+
+
 def _finding(model: str, saving: Saving) -> Finding:
-    largest = sorted(saving.factors, key=lambda pair: -abs(pair[1] - 1))
-    listed = [f"{figure(f)}{f' where {group_name(group)}' * bool(group)}" for group, f in largest]
-    more = f" (and {len(listed) - 4} more, in the evidence)" * (len(listed) > 4)
+    places: dict[float, list[dict[str, str | None]]] = {}
+    for group, factor in sorted(saving.factors, key=lambda pair: -abs(pair[1] - 1)):
+        places.setdefault(factor, []).append(group)
+    listed = [f"by {figure(factor)}{_where(groups)}" for factor, groups in places.items()]
+    listed[3:] = ["by other factors elsewhere"] if len(listed) > 4 else listed[3:]
+    fitted = "factors" if len(saving.factors) > 1 else "factor"
     return Finding(
         code="rescale-saving",
         severity="note",
         model=model,
         metric="cost",
-        message=f"Multiplying {model} by {', by '.join(listed[:4])}{more} would have cut its cost "
-        f"by {percent(saving.share)} on the later half of the dates, with the factors fitted on "
+        message=f"Multiplying {model} {' and '.join(listed)} would have cut its cost "
+        f"by {percent(saving.share)} on the later half of the dates, with the {fitted} fitted on "
         "the earlier half. That is a quick fix until the model is retrained.",
         evidence={
             "saving": saving.share,
