@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
 import polars as pl
@@ -17,6 +17,7 @@ from evalspec.spec.durations import DAY, Duration, duration
 Moment = int | datetime
 Axis = Literal["number", "wall", "instant", "month"]
 WALL = pl.col("wall")
+MOST_STEPS = 2**61
 
 
 @dataclass(frozen=True)
@@ -27,17 +28,20 @@ class Calendar:
     times: pl.DataFrame  # Each time of any table, in order: `t` and `wall`.
     counts: Mapping[Bound, pl.DataFrame]  # For each table, its own `wall` and `rows` by `t`.
     dated: bool  # Whether every time is a bare date.
-    month_ends: bool = False
+    month_ends: bool
+    clock: pl.DataFrame | None  # For zoned times: each `instant` in order, and its `wall`.
 
     @property
     def step(self) -> Duration:
         units = {"number": Duration(number=self.size), "month": Duration(months=self.size)}
         return units.get(self.axis, Duration(microseconds=self.size))
 
-    def steps_in(self, microseconds: int) -> int:
-        """How many steps make a day or a week. 0 if they do not."""
-        size = self.step.microseconds
-        return microseconds // size if size and microseconds % size == 0 else 0
+    def steps_of(self, length: str) -> float | None:
+        """Hours in zoned data, as steps: a clock change must not stretch them. Else None."""
+        span = duration(length)
+        if self.axis != "instant" or span.months or (span.microseconds or 1) % DAY == 0:
+            return None
+        return span.number + span.microseconds / self.size
 
     def step_of(self, time: Value) -> str:
         """SQL for a time's step number."""
@@ -89,8 +93,16 @@ class Calendar:
         if isinstance(given, int):
             return given
         if isinstance(given, datetime):
-            return given.replace(tzinfo=None)
+            return self._on_the_wall(given, what) if given.tzinfo else given
         return datetime.combine(given, datetime.max.time() if end else datetime.min.time())
+
+    def _on_the_wall(self, zoned: datetime, what: str) -> datetime:
+        if self.clock is None:
+            raise DataError(f"{what} has a UTC offset, but `time` has no zone. Leave it out.")
+        instant = zoned.astimezone(UTC).replace(tzinfo=None)
+        index = max(self.clock["instant"].search_sorted(instant, "right") - 1, 0)
+        offset: timedelta = self.clock["wall"][index] - self.clock["instant"][index]
+        return instant + offset
 
     def before(self, moment: Moment, length: str, *, on_step: bool = True) -> Moment:
         """A moment less a length of time. A bare number counts steps, or is itself a time."""
@@ -123,6 +135,13 @@ def survey(
     size = _size(axis, positions, given)
     if given:
         _refuse_off_step(times, seen, axis, positions, size)
+    elif len(seen) > 1:
+        _refuse_out_of_phase(seen, axis, size)
+    if (positions[-1] - positions[0]) // size > MOST_STEPS:
+        raise DataError(
+            f"{values[0].table.label}: {values[0].name!r} spans over {MOST_STEPS:.0e} steps. "
+            "Check that it holds times."
+        )
 
     origin: int = positions[0]
     if cutoff:
@@ -135,7 +154,8 @@ def survey(
         walls = walls.unique("t", keep="first").sort("t")
     dated = axis != "number" and walls.select((WALL.dt.truncate("1d") == WALL).all()).item()
     ends = axis == "month" and _month_days(next(iter(seen.values()))) == "last"
-    return Calendar(axis, origin, size, walls, counts, dated, ends)
+    clock = every.drop_nulls().sort("instant") if "instant" in every.columns else None
+    return Calendar(axis, origin, size, walls, counts, dated, ends, clock)
 
 
 def _distinct(session: Session, time: Value) -> pl.DataFrame:
@@ -248,6 +268,20 @@ def _refuse_off_step(
                 f"{table.label}: {times[table].name!r} has times that are off the `step`, such "
                 f"as {_spelt(stray)}, beside {_spelt(examples)}. Mend them, or change `step`."
             )
+
+
+def _refuse_out_of_phase(seen: Mapping[Bound, pl.DataFrame], axis: Axis, size: int) -> None:
+    """Weeks that end on Sunday in one table and start on Monday in the other never meet."""
+    ours, theirs = (f.select(_position(axis)).to_series().unique().sort() for f in seen.values())
+    shared_step = math.gcd(_gcd(ours), _gcd(theirs))
+    if min(len(ours), len(theirs)) > 1 and shared_step > size:
+        examples = (
+            f"{t.label} has {_spelt(f['wall'].sort().head(2).to_list())}" for t, f in seen.items()
+        )
+        raise DataError(
+            f"The times of two tables do not match at all: {', but '.join(examples)}. Shift one "
+            "under `columns`, or give `step` if both really are on a finer one."
+        )
 
 
 def _spelt(moments: list[Moment]) -> str:

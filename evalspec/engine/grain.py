@@ -19,7 +19,7 @@ def summed(
     rows = sql.extend(
         rows, {"unit": f"concat_ws(chr(31), {', '.join(texts)})", "period": _period(joined)}
     )
-    rounds = ", c" if _overlaps(joined, rows) else ""
+    rounds = f", {joined.made}" if _overlaps(joined, rows) else ""
     selected = {"sid": "unit", "t": "min(t)", "t_last": "max(t)", "summands": "count(*)"}
     selected |= {"file_number": "min(file_number)", "position": "min(position)"}
     # A sum that lacks one of its parts would look like a forecast that is too low.
@@ -47,7 +47,8 @@ def _overlaps(joined: Joined, rows: str) -> bool:
     if not has_cutoffs(joined.spec) or joined.spec.keep_forecasts == "latest":
         return False
     scored = sql.only(rows, IS_SCORED)
-    twice = f"SELECT sid FROM ({scored}) AS r GROUP BY sid, t HAVING min(c) <> max(c) LIMIT 1"
+    differ = f"min({joined.made}) <> max({joined.made})"
+    twice = f"SELECT sid FROM ({scored}) AS r GROUP BY sid, t HAVING {differ} LIMIT 1"
     return not joined.session.fetch(twice).is_empty()
 
 

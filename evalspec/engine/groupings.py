@@ -89,11 +89,14 @@ def _ranges(value: str, edges: Sequence[float], below: str) -> str:
 
 
 def _range_names(edges: Sequence[float]) -> list[str]:
-    digits = next(n for n in (4, 6, 10, 17) if all(float(f"{e:.{n}g}") == e for e in edges))
-    short = next((n for n in (6, 10, 17) if len({f"{e:.{n}g}" for e in edges}) == len(edges)), 17)
-    shown = [f"{edge:.{10 if digits <= 10 else short}g}" for edge in edges]
+    if not edges:
+        return ["all"]
+    is_exact = all(float(f"{edge:.10g}") == edge for edge in edges)
+    enough = (n for n in (6, 10, 17) if len({f"{edge:.{n}g}" for edge in edges}) == len(edges))
+    digits = 10 if is_exact else next(enough)
+    shown = [f"{edge:.{digits}g}" for edge in edges]
     middle = [f"{low} to under {high}" for low, high in pairwise(shown)]
-    return [f"under {shown[0]}", *middle, f"{shown[-1]} and over"] if edges else ["all"]
+    return [f"under {shown[0]}", *middle, f"{shown[-1]} and over"]
 
 
 class Groupings:
@@ -124,10 +127,18 @@ class Groupings:
             return raw, value.dtype if value else pl.Int64(), as_written
         edges = dimension.edges
         if edges is None:
-            count = dimension.buckets or 2
-            levels = [part / count + HAIR for part in range(1, count)]
-            edges = tuple(sorted({*self._quantiles(raw, self._scored, levels)}))
-        return _ranges(raw, edges, "<"), pl.Int64(), _named(_range_names(edges) if edges else [""])
+            edges = self._equal_counts(raw, dimension.buckets or 2)
+        return _ranges(raw, edges, "<"), pl.Int64(), _named(_range_names(edges))
+
+    def _equal_counts(self, value: str, count: int) -> tuple[float, ...]:
+        levels = [part / count + HAIR for part in range(1, count)]
+        least, *cuts = self._quantiles(value, self._scored, [0, *levels]) or [0]
+        if least in cuts:  # An edge there would cut nothing off, as in a column of mostly zeros.
+            above = (
+                f"SELECT min({value}) FROM ({self._scored}) AS r WHERE {value} > {number(least)}"
+            )
+            cuts.append(self._session.fetch(above).item())
+        return tuple(sorted({*cuts} - {least, None}))
 
     def _quantiles(self, value: str, rows: str, levels: list[float]) -> list[float]:
         listed = ", ".join(map(number, levels))
@@ -158,7 +169,8 @@ class Groupings:
             size = "coalesce(past, predicted)"
         # Rounded, so that series with equal sums tie whatever the order of their rows.
         together = f"OVER (PARTITION BY {', '.join(units) or 1})"
-        sizes = self._session.keep(sql.extend(sizes, {"size": f"round(sum({size}) {together}, 9)"}))
+        sizes = sql.extend(sizes, {"exact": f"sum({size}) {together}"})
+        sizes = self._session.keep(sql.extend(sizes, {"size": sql.to_digits("exact", 12)}))
         each_once = f"SELECT DISTINCT {', '.join([*units, 'size'])} FROM ({sizes}) AS s"
         decile = f"1 + {_ranges('size', self._quantiles('size', each_once, levels), '<=')}"
         deciles = f"SELECT sid, {decile} AS decile FROM ({sizes}) AS s"

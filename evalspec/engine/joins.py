@@ -47,8 +47,10 @@ class Joined:
         if spec.is_long:
             self.data, self.models = models.pivot(session, columns, self.data)
         self._numbers = self._check_keys()
+        self._borrows = False  # Whether an actual is on only some of the rows that share it.
         if columns.actual.table is columns.data and self._shares_actuals:
-            _ = self._own_actuals
+            patchy = f"{sql.only(self._own_actuals, 'is_patchy')} LIMIT 1"
+            self._borrows = not session.fetch(patchy).is_empty()
         self._lookups = [self._lookup(pairs) for pairs in columns.lookup_keys]
         self._refuse_unmatched_lookups()
 
@@ -59,13 +61,22 @@ class Joined:
             rows = sql.left_join(rows, self._actuals, "r.sid = j.sid AND r.t = j.t", names)
         for table, condition, names in self._lookups:
             rows = sql.left_join(rows, table, condition, names)
-        return sql.extend(rows, {"y": self._arrived(self.columns.actual.alias)})
+        actual = self.columns.actual.alias
+        if self._borrows:
+            shared = f"SELECT sid, t, {actual} AS shared FROM ({self._own_actuals}) AS a"
+            rows = sql.left_join(rows, shared, "r.sid = j.sid AND r.t = j.t", ["shared"])
+        return sql.extend(rows, {"y": self._arrived("shared" if self._borrows else actual)})
 
     def numbered(self, table: Bound, rows: str) -> str:
         if table not in self._numbers:
             return sql.extend(rows, {"sid": "0"})
         same = sql.all_of(f"r.{v.alias} = j.{v.alias}" for v in self.columns.series[table])
         return sql.left_join(rows, self._numbers[table], same, ["sid"])
+
+    @property
+    def made(self) -> str:
+        """SQL for when a forecast was made. Two cutoffs can fall in one step."""
+        return keys.identity(self.columns.cutoff) if self.columns.cutoff else "c"
 
     @cached_property
     def cutoffs(self) -> pl.DataFrame:
@@ -186,6 +197,7 @@ class Joined:
             return self._finite(self.session.keep(plain) if self.spec.methods else plain)
         if self._is_keyed:
             parts = f"min({y}) AS {y}, max({y}) AS other, 1 AS n"
+            parts += f", count({y}) NOT IN (0, count(*)) AS is_patchy"
         else:
             parts = f"avg({y}) AS {y}, count({y}) / greatest(count(DISTINCT c), 1) AS n"
         kept = self.session.keep(f"SELECT sid, t, {parts} FROM ({rows}) AS r GROUP BY sid, t")

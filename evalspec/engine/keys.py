@@ -10,6 +10,7 @@ from evalspec.engine import sql
 from evalspec.engine.session import Session
 from evalspec.engine.tables import Bound, Value
 from evalspec.errors import DataError
+from evalspec.sources.table import ParquetFiles
 
 BITS = 62
 
@@ -50,7 +51,7 @@ def refuse_repeats(session: Session, rows: str, key: Sequence[Value], advice: st
 
 
 def _place(table: Bound, combined: int) -> str:
-    if isinstance(table.rows.content, pl.DataFrame):
+    if not isinstance(table.rows.content, ParquetFiles):
         return table.place({"position": combined})
     return table.place({"file_number": combined >> 40, "position": combined % 2**40})
 

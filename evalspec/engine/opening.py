@@ -10,9 +10,10 @@ from pathlib import Path
 
 from evalspec.engine.columns import Columns
 from evalspec.engine.rows import Rows
-from evalspec.engine.session import DuckDB, Resources
+from evalspec.engine.session import DuckDB, Resources, Session
 from evalspec.engine.timeline import Timeline
 from evalspec.sources import frame_table, open_table
+from evalspec.sources.remote import require
 from evalspec.sources.table import Expected, Folders, Table
 from evalspec.spec.model import Spec
 from evalspec.spec.source import Source
@@ -26,23 +27,44 @@ def open_rows(
     resources: Resources | None = None,
 ) -> Iterator[Rows]:
     """The spec's rows, with columns and keys checked. Frames or paths may stand in for sources."""
-    with tempfile.TemporaryDirectory(prefix="evalspec-") as scratch:
+    with (
+        tempfile.TemporaryDirectory(prefix="evalspec-") as scratch,
+        closing(_start(spec, stand_ins or {}, Path(scratch), resources or Resources())) as session,
+    ):
         folders = Folders(spec.origin.folder, Path(scratch))
 
         def open_source(key: str, source: Source, expected: Expected) -> Table:
             given = (stand_ins or {}).get(key)
-            if given is None:
-                return open_table(source, expected, folders)
             if isinstance(given, str | PathLike):
-                return open_table(
-                    _at(source, fspath(given)), expected, replace(folders, base=Path.cwd())
+                source = _at(source, fspath(given))
+                return session.own(source) or open_table(
+                    source, expected, replace(folders, base=Path.cwd())
                 )
-            return frame_table(given, f"the {key} frame", source)
+            if given is None:
+                return session.own(source) or open_table(source, expected, folders)
+            label = f"the {key} frame"
+            return session.own(source, given, label) or frame_table(given, label, source)
 
-        with closing(DuckDB(folders.scratch, resources or Resources())) as session:
-            columns = Columns(spec, open_source, session)
-            timeline = Timeline(session, columns, as_of)
-            yield Rows(session, columns, timeline, timeline.window())
+        columns = Columns(spec, open_source, session)
+        timeline = Timeline(session, columns, as_of)
+        yield Rows(session, columns, timeline, timeline.window())
+
+
+def _start(
+    spec: Spec, stand_ins: Mapping[str, object], scratch: Path, resources: Resources
+) -> Session:
+    """A Spark frame is scored where it is, whatever the spec's `engine`."""
+    frames = [
+        each for each in stand_ins.values() if type(each).__module__.startswith("pyspark.sql")
+    ]
+    if spec.engine == "duckdb" and not frames:
+        return DuckDB(scratch, resources)
+    require("spark", "with Spark", "pyspark", "pandas", "pyarrow")
+    from evalspec.engine.spark.dialect import refuse_untranslatable
+    from evalspec.engine.spark.session import Spark
+
+    refuse_untranslatable(spec)
+    return Spark(scratch, getattr(frames[0], "sparkSession", None) if frames else None)
 
 
 def _at(source: Source, path: str) -> Source:

@@ -192,7 +192,7 @@ class Rows:
         def share(condition: str) -> str:
             count = f"sum(CASE WHEN {condition} THEN 1 ELSE 0 END) OVER (PARTITION BY sid, period"
             # With no `series`, rows that share a time and a cutoff are different things.
-            alike = "1" if self.spec.series or self.spec.grain else f"{count}, c)"
+            alike = "1" if self.spec.series or self.spec.grain else f"{count}, {self.joined.made})"
             return f"{alike} / nullif({count}), 0)"
 
         if not self._is_shared:

@@ -1,18 +1,24 @@
 """What the engine needs of whatever runs its SQL, and DuckDB as the usual runner."""
 
+import glob
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import duckdb
 import polars as pl
 
 from evalspec.engine.sql import listed, quoted
 from evalspec.errors import DataError, EvalspecError, SpecError
-from evalspec.sources.table import ROW, ParquetFiles
+from evalspec.sources.remote import LONGEST_SECONDS
+from evalspec.sources.table import ROW, ParquetFiles, Table
+from evalspec.spec.source import Source
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,9 @@ class Scan(NamedTuple):
 
 
 class Session(Protocol):
+    def own(self, source: Source, frame: object = None, label: str = "") -> Table | None:
+        """A source, or the frame that stands in for it, if the runner reads that by itself."""
+
     def scan(self, content: Any) -> Scan: ...
 
     def fetch(self, sql: str) -> pl.DataFrame: ...
@@ -45,6 +54,10 @@ class Session(Protocol):
 
 def plain_names(names: list[str]) -> dict[str, str]:
     return {name: f"f{index}" for index, name in enumerate(names)}
+
+
+def schema_of(files: ParquetFiles) -> pl.Schema:
+    return pl.scan_parquet(files.paths[0], glob=False, hive_partitioning=False).collect_schema()
 
 
 class _Stream:
@@ -75,10 +88,14 @@ class DuckDB:
             self._connection = duckdb.connect(config=config)
         except duckdb.Error as error:
             raise SpecError(f"{_cause(error)}. Write a memory limit such as 4GB.") from None
+        self._worker = ThreadPoolExecutor(1)
         self._connection.execute(
             "SET TimeZone = 'UTC'; SET enable_progress_bar = false;"
             "SET parquet_metadata_cache = true; SET lock_configuration = true"
         )
+
+    def own(self, source: Source, frame: object = None, label: str = "") -> None:
+        return None
 
     def scan(self, content: pl.DataFrame | ParquetFiles) -> Scan:
         if isinstance(content, ParquetFiles):
@@ -86,33 +103,43 @@ class DuckDB:
         frame = content if ROW in content.columns else content.with_row_index(ROW)
         names = plain_names(frame.columns)
         table = self._register(frame.rename(names))
-        return Scan(f"SELECT *, 0 AS file_number, {names[ROW]} AS position FROM {table}", names)
+        columns = {plain: _in_microseconds(plain, frame.schema[n]) for n, plain in names.items()}
+        columns |= {"file_number": "0", "position": names[ROW]}
+        return Scan(f"SELECT {listed(columns)} FROM {table}", names)
 
     def fetch(self, sql: str) -> pl.DataFrame:
-        with _explained():
-            return pl.DataFrame(self._connection.sql(sql))
+        return self._run(lambda: pl.DataFrame(self._connection.sql(sql)))
 
     def types(self, sql: str) -> pl.Schema:
         return self.fetch(f"SELECT * FROM ({sql}) AS r LIMIT 0").schema
 
     def keep(self, sql: str) -> str:
         name = next(self._names)
-        with _explained():
-            self._connection.execute(f"CREATE TEMP TABLE {name} AS {sql}")
+        self._run(lambda: self._connection.execute(f"CREATE TEMP TABLE {name} AS {sql}"))
         return f"SELECT * FROM {name}"
 
     def close(self) -> None:
+        self._worker.shutdown()
         self._connection.close()
+
+    def _run(self, statement: Callable[[], Result]) -> Result:
+        """In a thread, as DuckDB does not look for Ctrl-C while it works."""
+        try:
+            with _explained():
+                return self._worker.submit(statement).result(LONGEST_SECONDS)
+        except KeyboardInterrupt:
+            self._connection.interrupt()
+            raise
 
     def _register(self, frame: pl.DataFrame) -> str:
         name = next(self._names)
-        self._connection.register(name, _Stream(frame))
+        self._connection.register(name, _Stream(frame.rechunk()))
         return name
 
     def _parquet(self, files: ParquetFiles) -> Scan:
-        own = list(pl.read_parquet_schema(files.paths[0]))
+        own = schema_of(files)
         names = plain_names([*own, *files.partitions])
-        paths = ", ".join(quoted(path) for path in files.paths)
+        paths = ", ".join(quoted(glob.escape(path)) for path in files.paths)
         table = (
             f"read_parquet([{paths}], hive_partitioning = false)"
             f" AS files({', '.join(names[name] for name in own)})"
@@ -122,7 +149,14 @@ class DuckDB:
             values = pl.DataFrame({names[name]: v for name, v in files.partitions.items()})
             folders = self._register(values.with_row_index("number"))
             table += f" JOIN {folders} ON number = file_index"
-        return Scan(f"SELECT {', '.join(names.values())}, {numbers} FROM {table}", names)
+        columns = {plain: _in_microseconds(plain, own.get(name)) for name, plain in names.items()}
+        return Scan(f"SELECT {listed(columns)}, {numbers} FROM {table}", names)
+
+
+def _in_microseconds(column: str, dtype: pl.DataType | None) -> str:
+    """Few of DuckDB's functions take a zoned time in nanoseconds."""
+    is_fine = isinstance(dtype, pl.Datetime) and dtype.time_zone and dtype.time_unit == "ns"
+    return f"CAST({column} AS TIMESTAMPTZ)" if is_fine else column
 
 
 def _cause(error: Exception) -> str:
@@ -133,8 +167,6 @@ def _cause(error: Exception) -> str:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except duckdb.InterruptException:
-        raise KeyboardInterrupt from None
     except duckdb.OutOfMemoryException as error:
         advice = "Raise --memory-limit, lower --threads, or free disk space"
         raise EvalspecError(f"{_cause(error)}. {advice}.") from None

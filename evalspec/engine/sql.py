@@ -54,6 +54,11 @@ def floor_of(value: str, size: int) -> str:
     return value if size == 1 else f"CAST(floor(({value}) / {size}) AS BIGINT)"
 
 
+def to_digits(value: str, digits: int) -> str:
+    unit = f"power(10, floor(ln(abs({value})) / ln(10) + 1e-9))"
+    return f"CASE WHEN {value} = 0 THEN 0 ELSE round({value} / {unit}, {digits - 1}) * {unit} END"
+
+
 def without_nan(value: str) -> str:
     return f"CASE WHEN isnan({value}) THEN NULL ELSE {value} END"
 
@@ -98,7 +103,7 @@ def as_instant(value: str) -> str:
 
 def as_wall_clock(value: str, dtype: pl.DataType) -> str:
     if zone := zone_of(dtype):
-        return as_instant(value) if zone == "UTC" else f"({value} AT TIME ZONE {quoted(zone)})"
+        return as_instant(value) if zone == "UTC" else f"timezone({quoted(zone)}, {value})"
     if dtype.is_numeric():
         return as_number(value, dtype) if not dtype.is_integer() else f"CAST({value} AS BIGINT)"
     return value if dtype == pl.Date else f"CAST({value} AS TIMESTAMP)"

@@ -133,7 +133,7 @@ class Settled:
         if self._spec.costs and self._spec.costs.vary:
             values |= dict(zip(("unit_high", "unit_low"), columns.unit_costs, strict=True))
         if self._spec.keep_forecasts == "latest" and has_cutoffs(self._spec):
-            values["made"] = keys.identity(columns.cutoff) if columns.cutoff else "c"
+            values["made"] = self._joined.made
             newest = f"max(CASE WHEN {self._any} THEN {values['made']} END)"
             values["newest"] = f"{newest} OVER (PARTITION BY sid, t)"
         return sql.extend(rows, values)

@@ -146,7 +146,8 @@ class Bound:
         """Where a row of `query()` is, as FILE:LINE if the format has lines."""
         content = self.rows.content
         if isinstance(content, ParquetFiles):
-            file = content.paths[row["file_number"]] if len(content.paths) > 1 else self.label
+            path = content.paths[row["file_number"]]
+            file = content.labels.get(path, path) if len(content.paths) > 1 else self.label
             return f"{file}, row {row['position'] + 1}"
         return self.rows.place(row["position"]) if self.rows.place else self.label
 

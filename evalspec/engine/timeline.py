@@ -1,5 +1,6 @@
 """Which steps are scored, which actuals have arrived, and each table's rows over some steps."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -49,6 +50,10 @@ class Timeline:
         window, calendar = self._columns.spec.window, self.calendar
         if not (window and calendar):
             return Span()
+        settle, last = (calendar.steps_of(text or "0") for text in (window.settle, window.last))
+        if last and settle is not None:
+            end = self.latest_actual - settle - last * previous
+            return Span(max(math.floor(end - last) + 1, 0), math.floor(end))
         settled = calendar.before(calendar.wall(self.latest_actual), window.settle or "0")
         after, until = _bounds(window, calendar, settled)
         if previous and after is not None:

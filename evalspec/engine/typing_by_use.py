@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from evalspec.spec.base import Kind
+from evalspec.spec.durations import DAY
 from evalspec.spec.expressions import (
     CHOICES,
     EQUALITIES,
@@ -63,7 +64,12 @@ class Typer:
         if isinstance(node, exp.Column):
             node.replace(exp.Var(this=self.column(node.name, wanted)))
             return
-        for child, kind in self._arguments(node, wanted):
+        arguments = self._arguments(node, wanted)
+        is_whole = isinstance(node, exp.Cast) and node.to.this in exp.DataType.INTEGER_TYPES
+        is_rounded = is_whole and arguments[0][1] == "number"
+        is_gap = isinstance(node, exp.Sub) and [kind for _, kind in arguments] == ["time"] * 2
+        is_days = is_gap and wanted == "number" and self._kind(node) == "number"
+        for child, kind in arguments:
             counted = child.arg_key in COUNTS or self._is_count(node, child, kind)
             if counted and not isinstance(child, exp.Literal):
                 # Numbers are read as floats, and these arguments take whole ones.
@@ -72,6 +78,15 @@ class Typer:
                 self._type(whole.this, "number")
             else:
                 self._type(child, kind)
+        if is_rounded:
+            # Spelt out, since one engine's cast rounds and another's cuts.
+            digits = exp.Literal.number(0)
+            node.set("this", exp.Anonymous(this="round_even", expressions=[node.this, digits]))
+        if is_days:
+            late, early = (
+                f"epoch_us(CAST({write(side)} AS TIMESTAMP))" for side in node.iter_expressions()
+            )
+            node.replace(exp.Var(this=f"(({late} - {early}) / {DAY})"))
         if isinstance(node, exp.IntDiv):
             quotient = exp.Div(this=node.left, expression=node.right)
             node.replace(exp.Anonymous(this="trunc", expressions=[quotient]))

@@ -62,6 +62,13 @@ class ParquetFiles:
     labels: Mapping[str, str] = field(default_factory=dict)
 
 
+class RunnersFrame(Protocol):
+    """A frame of whatever runs the SQL, such as Spark's. Only that runner looks inside it."""
+
+    @property
+    def columns(self) -> list[str]: ...
+
+
 @dataclass(frozen=True)
 class Faults:
     """Rows with a cell that could not be parsed. They are an error unless `where` drops them."""
@@ -73,7 +80,7 @@ class Faults:
 
 @dataclass(frozen=True)
 class Rows:
-    content: pl.DataFrame | ParquetFiles
+    content: pl.DataFrame | ParquetFiles | RunnersFrame
     fields: Mapping[Use, Field]
     # A frame's ROW as FILE:LINE, or as the nearest thing that the format has.
     place: Callable[[int], str] | None = None

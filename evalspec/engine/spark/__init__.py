@@ -1,0 +1,1 @@
+"""Spark as the runner. It is given the same SQL as DuckDB, translated."""
