@@ -9,7 +9,9 @@ import polars as pl
 from evalspec.engine import sql
 from evalspec.engine.rows import Rows
 from evalspec.engine.status import IS_SCORED
+from evalspec.errors import DataError
 
+MOST_SCORES = 100_000_000
 MANY_GROUPS = 1000
 SAMPLE = 30_000
 ROWS_PER_CELL = 80  # Keeping one more cell costs about as much as grouping this many rows again.
@@ -33,6 +35,8 @@ def plan_cubes(rows: Rows, slicings: Sequence[list[str]], centred: frozenset[int
     by_series = ["sid"] * (rows.blocks.kind == "series" or rows.spec.average == "series")
     by_time = rows.blocks.kind == "times"
     sizes = _Sizes(rows, [*{c for columns in slicings for c in columns}, *by_series])
+    if _scores(rows, sum(map(sizes.likely, slicings))) > MOST_SCORES / 4:
+        refuse_too_many(rows, sum(_count_groups(rows, columns) for columns in slicings))
     cubes: list[Cube] = []
     for index in sorted(range(len(slicings)), key=lambda i: -sizes.seen(slicings[i])):
         unit = ["long_block" if sizes.seen(slicings[index]) > MANY_GROUPS else "tick"] * by_time
@@ -48,6 +52,25 @@ def plan_cubes(rows: Rows, slicings: Sequence[list[str]], centred: frozenset[int
         else:
             cubes.append(own)
     return cubes
+
+
+def refuse_too_many(rows: Rows, groups: int) -> None:
+    if _scores(rows, groups) > MOST_SCORES:
+        raise DataError(
+            f"{rows.spec.origin.place('slices')}: {groups:,} groups would give over the limit of "
+            f"{MOST_SCORES:,} scores. Use fewer or coarser slices."
+        )
+
+
+def _scores(rows: Rows, groups: float) -> float:
+    return groups * len(rows.forecasts) * len(rows.spec.measures)
+
+
+def _count_groups(rows: Rows, columns: list[str]) -> int:
+    groups = (
+        f"SELECT DISTINCT {', '.join(columns) or 1} FROM ({rows.sliced}) AS r WHERE {IS_SCORED}"
+    )
+    return int(rows.session.fetch(f"SELECT count(*) FROM ({groups}) AS g").item())
 
 
 class _Sizes:
@@ -72,6 +95,9 @@ class _Sizes:
 
     def seen(self, columns: list[str]) -> int:
         return self._count(columns)[0]
+
+    def likely(self, columns: list[str]) -> float:
+        return self._count(columns)[1]
 
     def added(self, cube: Cube, other: Cube) -> float:
         """How many more cells one cube for both would have than the two apart."""

@@ -9,15 +9,13 @@ import polars as pl
 from evalspec.engine import sql
 from evalspec.engine.blocks import LONG_BLOCKS
 from evalspec.engine.groupings import Grouping
-from evalspec.engine.plan import MANY_GROUPS, Cube, block_columns, plan_cubes
+from evalspec.engine.plan import MANY_GROUPS, Cube, block_columns, plan_cubes, refuse_too_many
 from evalspec.engine.rows import Rows
 from evalspec.engine.status import IS_SCORED, Status
-from evalspec.errors import DataError
 from evalspec.metrics.recipe import Term
 from evalspec.metrics.row import Row, UnsuitableError
 from evalspec.spec.scope import Slicing
 
-MOST_SCORES = 100_000_000
 CUBES_A_PASS = 6
 BITS = 60
 VOLUME = Term("abs(y)", weighted=False)
@@ -249,17 +247,13 @@ class Sums:
         return cells.with_columns(**units).group_by(keys).agg(map(reduction, self.terms.additive))
 
     def _add_groups(self, index: int, cube: pl.DataFrame) -> Groups:
-        spec, slicing = self.rows.spec, self._slicings[index]
+        slicing = self._slicings[index]
         keys = _in_order(cube, slicing)
         names = (dimension.name for dimension in self.slicings[index])
         labels = {n: g.label(keys[g.column]) for n, g in zip(names, slicing, strict=True)}
         size = keys.height if slicing else 1
         self.groups.append(Groups(self.group_count, keys, pl.DataFrame(labels), size))
-        if self.group_count * len(self.rows.forecasts) * len(spec.measures) > MOST_SCORES:
-            raise DataError(
-                f"{spec.origin.place('slices')}: {self.group_count:,} groups would give over the "
-                f"limit of {MOST_SCORES:,} scores. Use fewer or coarser slices."
-            )
+        refuse_too_many(self.rows, self.group_count)
         return self.groups[-1]
 
     def _units(self, columns: list[str], *, is_large: bool) -> Mapping[str, pl.Expr]:
