@@ -60,7 +60,7 @@ def _table(
     for name in scores:
         alike.setdefault(cells(name), []).append(metric_name(name))
     header = ["Follow", "Aims at", title, "Bias", "RMSE", "MAE", "MAPE"]
-    header += ["Cost a row", "Extra cost"][: bool(found.costs) + bool(least)]
+    header += ["Cost per row", "Extra cost"][: bool(found.costs) + bool(least)]
     rows = [[", ".join(names), *row][: len(header)] for row, names in alike.items()]
     return Table(header, rows, labels=2)
 

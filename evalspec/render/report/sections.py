@@ -108,7 +108,7 @@ def _costs(card: Scorecard) -> Iterator[Section]:
             Series("From too low", charts.COLOURS[-1], [each.low for each in split]),
             Series("From too high", GREY, [each.high for each in split]),
         ]
-        title = f"Mean cost a row{f' in {costs.currency}' if costs.currency else ''}, by side"
+        title = f"Cost per row{f' in {costs.currency}' if costs.currency else ''}, by side"
         drawn.append(charts.bars(title, [each.model for each in split], sides, _number))
     yield Section("What a miss costs", costs.in_words, drawn)
 
@@ -132,7 +132,7 @@ def _over_time(card: Scorecard) -> Iterator[Section]:
         for each in of("actual")
         if each.values != actuals[0].values
     ]
-    amounts = "Actual and forecast, " + ("mean a row" if leader.is_mean else "in total")
+    amounts = "Actual and forecast, " + ("mean per row" if leader.is_mean else "in total")
     drawn = [
         charts.lines(amounts, times, [*actuals, *of("forecast")], _number),
         charts.lines("Error (WMAPE)", times, of("wmape"), _percent),
@@ -210,10 +210,12 @@ def _past_runs(card: Scorecard, past: Sequence[Summary]) -> Iterator[Section]:
         yield Section("Past runs", " ".join([*notes, "A trend shows from the second stored run."]))
         return
     facts = [{each.model: each for each in run.overall} for run in runs]
+    ends = [str(run.window.end) if run.window else run.run.as_of for run in runs]
+    notes += ["Each run is drawn at its last scored time."] * bool(card.window)
 
     def chart(title: str, field: str, show: charts.Format) -> Chart:
         series = _by_model(card, lambda name: [getattr(f.get(name), field, None) for f in facts])
-        return charts.lines(title, [run.run.as_of for run in runs], series, show)
+        return charts.lines(title, ends, series, show)
 
     headline = card.metrics[0]
     drawn = [
