@@ -111,6 +111,10 @@ class DuckDB:
         return self._run(lambda: pl.DataFrame(self._connection.sql(sql)))
 
     def types(self, sql: str) -> pl.Schema:
+        if "INTERVAL" in map(str, self._run(lambda: self._connection.sql(sql).types)):
+            raise DataError(
+                "It is a length of time. Make it a number, as in date_diff('day', a, b)."
+            )
         return self.fetch(f"SELECT * FROM ({sql}) AS r LIMIT 0").schema
 
     def keep(self, sql: str) -> str:
