@@ -8,27 +8,27 @@ from functools import lru_cache
 from typing import Any
 
 from evalspec.errors import suggest
-from evalspec.metrics.quantity import Quantity
-from evalspec.metrics.recipe import (
-    Argument,
-    Measure,
-    Metric,
-    Recipe,
-    Sums,
-    Term,
-    count,
-    mean,
-    ratio,
-    reduced,
+from evalspec.metrics.parts import (
+    ALL_ZERO,
+    absolute,
+    over_volume,
+    pinball_loss,
+    scaled,
+    share,
+    share_of_variance,
+    spread,
+    squared,
+    twice_mean_pinball,
+    winkler,
 )
+from evalspec.metrics.quantity import Quantity
+from evalspec.metrics.recipe import Argument, Measure, Metric, Recipe, Term, count, mean, reduced
 from evalspec.metrics.row import Row, number
 
 CATALOGUE: dict[str, Metric] = {}
 ALIASES = {"wape": "wmape"}
 
 LEVEL = Argument(0.9, "between 0 and 1", lambda value: 0 < value < 1)
-ALL_ZERO = "every actual is 0"
-NO_SCALE = "no series has a history that changes, to scale by"
 SCALED = frozenset({"scale"})
 
 
@@ -69,76 +69,11 @@ def own(name: str) -> Measure:
 
     def recipe(row: Row) -> Recipe:
         value = row.own[name](row.prediction)
-        return mean(value, f"{value} IS NOT NULL", "the expression has no value on any row")
+        known = mean(value, f"{value} IS NOT NULL", "the expression has no value on any row")
+        return known.unless(f"isinf({value})", "the expression is infinite on a row")
 
     traits: dict[str, Any] = {"unit": "number", "best": None, "bounds": (None, None)}
     return Measure(name, Metric(name, recipe, "Your own metric", symmetric=False, **traits))
-
-
-def _absolute(row: Row) -> str:
-    return f"abs({row.error})"
-
-
-def _squared(row: Row) -> str:
-    return f"{row.error} * {row.error}"
-
-
-def _over_volume(top: str, row: Row) -> Recipe:
-    return ratio(top, Term(f"abs({row.actual})"), ALL_ZERO)
-
-
-def _share(condition: str) -> Recipe:
-    return mean(count(condition).sql)
-
-
-def _pinball(row: Row, prediction: str, level: float) -> str:
-    error = f"({prediction} - {row.actual})"
-    return f"(abs({error}) * {number(0.5)} + {error} * {number(0.5 - level)})"
-
-
-def _twice_mean_pinball(row: Row) -> str:
-    losses = " + ".join(_pinball(row, value, level) for level, value in row.levels.items())
-    return f"({losses}) * {number(2 / len(row.levels))}"
-
-
-def _winkler(row: Row, width: float) -> str:
-    low, high = row.interval(width)
-    misses = f"(greatest({low} - {row.actual}, 0) + greatest({row.actual} - {high}, 0))"
-    return f"({high} - {low} + {misses} * {number(2 / (1 - width))})"
-
-
-def _scaled(value: str, scale: str) -> Recipe:
-    return mean(f"{value} / {scale}", f"{scale} > 0", NO_SCALE)
-
-
-def _share_of_variance(row: Row, unexplained: Callable[[Sums], Quantity], **more: Term) -> Recipe:
-    centred = f"({row.actual} - {row.actual_centre})"
-    terms = {
-        "n": count(),
-        "weight": count(weighted=True),
-        "actual": Term(centred),
-        "actual2": Term(f"{centred} * {centred}"),
-        "least": Term(row.actual, "min"),
-        "most": Term(row.actual, "max"),
-        **more,
-    }
-
-    def spread(sums: Sums) -> Quantity:
-        return _spread(sums["actual"], sums["actual2"], sums["weight"])
-
-    def constant(sums: Sums) -> Any:
-        return (sums["least"].value == sums["most"].value).fill_null(value=True)
-
-    return Recipe(
-        terms,
-        lambda sums: (unexplained(sums) / spread(sums)).complement(),
-        {"the actuals are constant": constant},
-        lambda sums: ~constant(sums) & (spread(sums).value < sums["actual2"].value * 1e-4),
-    )
-
-
-def _spread(total: Quantity, squares: Quantity, weight: Quantity) -> Quantity:
-    return squares - total * total / weight
 
 
 @metric(
@@ -148,7 +83,7 @@ def _spread(total: Quantity, squares: Quantity, weight: Quantity) -> Quantity:
     growth="linear",
 )
 def mae(row: Row) -> Recipe:
-    return mean(_absolute(row))
+    return mean(absolute(row))
 
 
 @metric(
@@ -159,7 +94,7 @@ def mae(row: Row) -> Recipe:
     growth="quadratic",
 )
 def mse(row: Row) -> Recipe:
-    return mean(_squared(row))
+    return mean(squared(row))
 
 
 @metric(
@@ -169,7 +104,7 @@ def mse(row: Row) -> Recipe:
     growth="quadratic",
 )
 def rmse(row: Row) -> Recipe:
-    return mean(_squared(row)).then(Quantity.root)
+    return mean(squared(row)).then(Quantity.root)
 
 
 @metric(
@@ -180,7 +115,7 @@ def rmse(row: Row) -> Recipe:
     growth="linear",
 )
 def wmape(row: Row) -> Recipe:
-    return _over_volume(_absolute(row), row)
+    return over_volume(absolute(row), row)
 
 
 @metric(
@@ -190,7 +125,7 @@ def wmape(row: Row) -> Recipe:
     unit="percent",
 )
 def mape(row: Row) -> Recipe:
-    return mean(f"{_absolute(row)} / abs({row.actual})", f"{row.actual} <> 0", ALL_ZERO)
+    return mean(f"{absolute(row)} / abs({row.actual})", f"{row.actual} <> 0", ALL_ZERO)
 
 
 @metric(
@@ -201,7 +136,7 @@ def mape(row: Row) -> Recipe:
 )
 def smape(row: Row) -> Recipe:
     size = f"(abs({row.actual}) + abs({row.prediction}))"
-    return mean(f"CASE WHEN {size} > 0 THEN 2 * {_absolute(row)} / {size} ELSE 0 END")
+    return mean(f"CASE WHEN {size} > 0 THEN 2 * {absolute(row)} / {size} ELSE 0 END")
 
 
 @metric(
@@ -212,7 +147,7 @@ def smape(row: Row) -> Recipe:
     bounds=(None, None),
 )
 def bias(row: Row) -> Recipe:
-    return mean(row.error).signed(_absolute(row))
+    return mean(row.error).signed(absolute(row))
 
 
 @metric(
@@ -224,7 +159,7 @@ def bias(row: Row) -> Recipe:
     bounds=(None, None),
 )
 def relative_bias(row: Row) -> Recipe:
-    return _over_volume(row.error, row).signed(_absolute(row))
+    return over_volume(row.error, row).signed(absolute(row))
 
 
 @metric(
@@ -237,7 +172,7 @@ def relative_bias(row: Row) -> Recipe:
     growth="quadratic",
 )
 def r2(row: Row) -> Recipe:
-    return _share_of_variance(row, lambda sums: sums["error2"], error2=Term(_squared(row)))
+    return share_of_variance(row, lambda sums: sums["error2"], error2=Term(squared(row)))
 
 
 @metric(
@@ -251,9 +186,9 @@ def r2(row: Row) -> Recipe:
 )
 def explained_variance(row: Row) -> Recipe:
     centred = f"({row.error} - ({row.centre} - {row.actual_centre}))"
-    return _share_of_variance(
+    return share_of_variance(
         row,
-        lambda sums: _spread(sums["error"], sums["error2"], sums["weight"]),
+        lambda sums: spread(sums["error"], sums["error2"], sums["weight"]),
         error=Term(centred),
         error2=Term(f"{centred} * {centred}"),
     )
@@ -261,12 +196,12 @@ def explained_variance(row: Row) -> Recipe:
 
 @metric("Median absolute error", "Blind to the worse half of the misses")
 def median_ae(row: Row) -> Recipe:
-    return reduced(_absolute(row), "median")
+    return reduced(absolute(row), "median")
 
 
 @metric("Largest absolute error", "One row decides it", by_series=False)
 def max_error(row: Row) -> Recipe:
-    return reduced(_absolute(row), "max")
+    return reduced(absolute(row), "max")
 
 
 @metric(
@@ -277,8 +212,8 @@ def max_error(row: Row) -> Recipe:
 def rmsle(row: Row) -> Recipe:
     inside = f"{row.actual} > -1 AND {row.prediction} > -1"
     gap = f"(ln(1 + {row.prediction}) - ln(1 + {row.actual}))"
-    squared = mean(f"CASE WHEN {inside} THEN {gap} * {gap} ELSE 0 END")
-    return squared.unless(f"NOT ({inside})", "a value is -1 or less").then(Quantity.root)
+    logged = mean(f"CASE WHEN {inside} THEN {gap} * {gap} ELSE 0 END")
+    return logged.unless(f"NOT ({inside})", "a value is -1 or less").then(Quantity.root)
 
 
 @metric(
@@ -290,7 +225,7 @@ def rmsle(row: Row) -> Recipe:
 )
 def tweedie(row: Row, power: float) -> Recipe:
     if power == 0:
-        return mean(_squared(row))
+        return mean(squared(row))
     y, p = row.actual, row.prediction
     one, two = number(1 - power), number(2 - power)
     half = {
@@ -317,7 +252,7 @@ def tweedie(row: Row, power: float) -> Recipe:
 )
 def within(row: Row, fraction: float) -> Recipe:
     # The slack keeps 3.6 within 20% of 3, which binary fractions would not.
-    return _share(f"{_absolute(row)} <= {number(fraction + 1e-12)} * abs({row.actual})")
+    return share(f"{absolute(row)} <= {number(fraction + 1e-12)} * abs({row.actual})")
 
 
 @metric(
@@ -329,7 +264,7 @@ def within(row: Row, fraction: float) -> Recipe:
     symmetric=False,
 )
 def share_low(row: Row) -> Recipe:
-    return _share(f"{row.error} < 0")
+    return share(f"{row.error} < 0")
 
 
 @metric(
@@ -341,7 +276,7 @@ def share_low(row: Row) -> Recipe:
     needs=SCALED,
 )
 def mase(row: Row) -> Recipe:
-    return _scaled(_absolute(row), row.scale)
+    return scaled(absolute(row), row.scale)
 
 
 @metric(
@@ -353,7 +288,7 @@ def mase(row: Row) -> Recipe:
     needs=SCALED,
 )
 def rmsse(row: Row) -> Recipe:
-    return _scaled(_squared(row), row.squared_scale).then(Quantity.root)
+    return scaled(squared(row), row.squared_scale).then(Quantity.root)
 
 
 @metric(
@@ -365,7 +300,7 @@ def rmsse(row: Row) -> Recipe:
     argument=LEVEL,
 )
 def pinball(row: Row, level: float) -> Recipe:
-    return mean(_pinball(row, row.at(level), level))
+    return mean(pinball_loss(row, row.at(level), level))
 
 
 @metric(
@@ -375,7 +310,7 @@ def pinball(row: Row, level: float) -> Recipe:
     symmetric=False,
 )
 def wis(row: Row) -> Recipe:
-    return mean(_twice_mean_pinball(row))
+    return mean(twice_mean_pinball(row))
 
 
 @metric(
@@ -386,7 +321,7 @@ def wis(row: Row) -> Recipe:
     symmetric=False,
 )
 def wql(row: Row) -> Recipe:
-    return _over_volume(_twice_mean_pinball(row), row)
+    return over_volume(twice_mean_pinball(row), row)
 
 
 @metric(
@@ -400,7 +335,7 @@ def wql(row: Row) -> Recipe:
 )
 def coverage(row: Row, width: float) -> Recipe:
     low, high = row.interval(width)
-    return _share(f"{low} <= {row.actual} AND {row.actual} <= {high}")
+    return share(f"{low} <= {row.actual} AND {row.actual} <= {high}")
 
 
 @metric(
@@ -410,7 +345,7 @@ def coverage(row: Row, width: float) -> Recipe:
     argument=LEVEL,
 )
 def interval_score(row: Row, width: float) -> Recipe:
-    return mean(_winkler(row, width))
+    return mean(winkler(row, width))
 
 
 @metric(
@@ -422,7 +357,7 @@ def interval_score(row: Row, width: float) -> Recipe:
     needs=SCALED,
 )
 def msis(row: Row, width: float) -> Recipe:
-    return _scaled(_winkler(row, width), row.scale)
+    return scaled(winkler(row, width), row.scale)
 
 
 @metric(

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 Number = TypeVar("Number", float, "Expr")
 Sums = Mapping[str, Quantity]
 Test = Callable[[Sums], "Series"]
+NO_WEIGHT = "every weight is 0"
+WEIGHTLESS: Mapping[str, Test] = {NO_WEIGHT: lambda sums: sums["weight"].value == 0}
 
 
 class Term(NamedTuple):
@@ -58,13 +60,13 @@ class Recipe:
 
 def ratio(top: str, bottom: Term, if_empty: str, rows: str | None = None) -> Recipe:
     return Recipe(
-        {"top": Term(top), "bottom": bottom, "n": count(rows)},
+        {"top": Term(top), "bottom": bottom, "n": count(rows), "weight": count(weighted=True)},
         lambda sums: sums["top"] / sums["bottom"],
-        {if_empty: lambda sums: sums["bottom"].value == 0},
+        {**WEIGHTLESS, if_empty: lambda sums: sums["bottom"].value == 0},
     )
 
 
-def mean(value: str, where: str | None = None, if_empty: str = "every weight is 0") -> Recipe:
+def mean(value: str, where: str | None = None, if_empty: str = NO_WEIGHT) -> Recipe:
     top = f"CASE WHEN {where} THEN {value} ELSE 0 END" if where else value
     return ratio(top, count(where, weighted=True), if_empty, where)
 
@@ -73,7 +75,7 @@ def reduced(value: str, reduce: Literal["max", "median"]) -> Recipe:
     return Recipe(
         {"value": Term(value, reduce), "n": count()},
         lambda sums: sums["value"],
-        {"every weight is 0": lambda sums: sums["value"].value.is_null()},
+        {NO_WEIGHT: lambda sums: sums["value"].value.is_null()},
     )
 
 

@@ -8,10 +8,14 @@ import polars as pl
 
 from evalspec.engine.sums import Terms, reduction
 from evalspec.metrics.quantity import Quantity
-from evalspec.metrics.recipe import Recipe, Term, ratio
+from evalspec.metrics.recipe import Recipe
 
 Side = Mapping[str, str]  # A recipe's names for its terms, to their columns for one forecast.
-MEAN_OF_SERIES = ratio("", Term(""), "it is undefined for every series")
+MEAN_OF_SERIES = Recipe(
+    {},
+    lambda sums: sums["top"] / sums["bottom"],
+    {"it is undefined for every series": lambda sums: sums["bottom"].value == 0},
+)
 
 
 def aligned(frame: pl.DataFrame, groups: int) -> pl.DataFrame:
