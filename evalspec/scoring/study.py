@@ -126,12 +126,16 @@ class Study:
 
     def overall(self, question: Question, *names: str) -> dict[str, Any]:
         """One subject's row of `with_interval`, for the overall group."""
+        return self._overalls(question)[names]
+
+    def _overalls(self, question: Question) -> dict[tuple[str, ...], dict[str, Any]]:
+        """Hashing a question takes a step for each subject, so loops look it up once."""
         if question not in self._overall:
             found = self._rounded.get(question, self[question]).filter(group=0)
             if question not in self._rounded:
                 found = with_interval(question, found, self.spec.confidence)
             self._overall[question] = dict(zip(question.subjects, found.to_dicts(), strict=True))
-        return self._overall[question][names]
+        return self._overall[question]
 
     def by_group(self, question: Question, *names: str) -> pl.DataFrame:
         """One subject's rows of `with_interval`: one for each group, in order."""
@@ -158,17 +162,18 @@ class Study:
 
     def ranking(self, measure: Measure, names: Iterable[str]) -> list[str]:
         """Best first, by wins on shared rows, since own rows can be easier or harder."""
-        chosen, duels = list(names), self.duels(measure)
+        chosen = list(names)
+        duels, scores = self._overalls(self.duels(measure)), self._overalls(self.scores(measure))
 
         def badness(value: float | None) -> float:
             found = None if value is None else measure.badness(value)
             return float("inf") if found is None else found
 
         def losses(name: str) -> int:
-            met = (self.overall(duels, name, other) for other in chosen if other != name)
+            met = (duels[name, other] for other in chosen if other != name)
             return sum(badness(duel["value"]) > badness(duel["rival_value"]) for duel in met)
 
-        own = {name: badness(self.value(self.scores(measure), name)) for name in chosen}
+        own = {name: badness(scores[name,]["value"]) for name in chosen}
         return sorted(chosen, key=lambda name: (own[name] == float("inf"), losses(name), own[name]))
 
     @cached_property
