@@ -1,0 +1,61 @@
+"""Rare shapes of data, in which a plausible shortcut gives a wrong number without a word."""
+
+from datetime import UTC, date, datetime, timedelta
+
+import polars as pl
+import pytest
+
+from evalspec.errors import DataError, EvalspecError
+from tests.engine.cards import PLAIN, accounts, by, one, table
+
+SPEC = PLAIN | {"time": "t", "metrics": "mae", "baseline": "none"}
+MONDAYS = [date(2025, 3, 10) + timedelta(weeks=week) for week in range(3)]
+TWICE_IN_A_WEEK = table(
+    "s t c y p",
+    ("a", MONDAYS[0], date(2025, 3, 4), 5, 7),
+    ("a", MONDAYS[0], date(2025, 3, 5), 5, 9),
+    ("a", MONDAYS[1], date(2025, 3, 5), 5, 5),
+)
+
+
+def test_an_actual_written_beside_one_cutoff_is_not_zero_for_another(score):
+    rows = table("s t c y p", ("a", 3, 1, None, 11), ("a", 3, 2, 10, 13))
+    rows = rows.cast({"t": pl.Int16, "c": pl.UInt8})
+    card = score(SPEC | {"series": "s", "cutoff": "c", "when_actual_missing": "zero"}, rows)
+    assert (one(card, "mae").value, accounts(card)) == (2, {"scored": 2})
+
+
+def test_two_cutoffs_inside_one_step_are_not_summed_together(score):
+    card = score(SPEC | {"series": "s", "cutoff": "c", "grain": {"series": []}}, TWICE_IN_A_WEEK)
+    assert (one(card, "mae").value, one(card, "mae").n) == (2, 3)
+
+
+def test_two_cutoffs_inside_one_step_are_not_paid_twice(score):
+    costs = {"metrics": "total_cost", "costs": {"per_unit_high": 1, "per_unit_low": 1}}
+    assert one(score(SPEC | costs | {"cutoff": "c"}, TWICE_IN_A_WEEK), "total_cost").value == 3
+
+
+def test_weeks_that_start_on_different_days_are_not_filled_with_zeros(score):
+    data = table("t p", *((day - timedelta(1), 5) for day in MONDAYS))
+    actuals = table("t y", *((day, 5) for day in MONDAYS))
+    with pytest.raises(DataError, match="2025-03-09"):
+        score(SPEC | {"when_actual_missing": "zero"}, data, actuals)
+
+
+def test_buckets_of_a_column_that_is_mostly_zero_and_deciles_of_tiny_series(score):
+    rows = table("s t x y p", *((s, 1, int(s > 4), 0, s * 1e-11) for s in range(8)))
+    slices = [{"column": "x", "buckets": 2}, "size_decile"]
+    card = score(SPEC | {"series": "s", "slices": slices}, rows)
+    assert list(by(card, "x", "mae", field="n").values()) == [5, 3]
+    assert len(by(card, "size_decile", "mae")) == 8
+
+
+def test_the_offset_of_a_windows_end_is_honoured_or_refused(score):
+    times = [datetime(2025, 1, 1, hour, tzinfo=UTC) for hour in range(24)]
+    spec = SPEC | {"window": {"from": "2025-01-01T12:00+09:00"}}
+    try:
+        scored = score(spec, table("t y p", *((time, 1, 2) for time in times))).rows.scored
+    except EvalspecError as error:
+        assert "offset" in str(error) or "zone" in str(error)
+    else:
+        assert scored == 21

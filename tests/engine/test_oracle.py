@@ -1,0 +1,44 @@
+"""Row accounting, baselines, scales, costs and skill against brute force, on ragged data.
+
+The slice by `id` puts each row in a group of its own, so every row's baselines are compared.
+"""
+
+import pytest
+
+from tests.engine.cards import accounts, near, numbers
+from tests.engine.oracle import Oracle
+from tests.engine.ragged import CLOCKS, SPEC, ragged
+
+CUTOFF, HORIZON = {"cutoff": "c"}, {"horizon": "lead"}
+ZERO, OWN_ROWS = {"when_actual_missing": "zero"}, {"when_prediction_missing": "own_rows"}
+PAID = {"metrics": ["cost", "total_cost", "mase"]}
+FIXED = PAID | {"costs": {"per_unit_high": 1, "per_unit_low": 3}}
+BY_ROW = PAID | {"costs": {"per_unit_high": "over", "per_unit_low": "under"}}
+SEASONAL = {"baseline": ["trailing_quantile", "seasonal_naive"], "metrics": ["mae"]}
+RECENT = SEASONAL | {"slices": ["id"], "season": 2, "window": {"last": 6, "settle": 1}}
+
+# The clock, whether the actuals have their own table, the step of as-of, and the spec's own keys.
+CASES = {
+    "one table": ("negative", False, None, {"weight": "w"}),
+    "cutoffs": ("fives", True, None, CUTOFF | FIXED),
+    "cutoffs in one table": ("month ends", False, 32, CUTOFF | {"season": "m"}),
+    "horizons": ("quarter hours", True, None, HORIZON | BY_ROW | {"weight": "w"}),
+    "latest": ("autumn hours", True, None, CUTOFF | {"keep_forecasts": "latest", "season": 1}),
+    "own rows": ("spring hours", False, None, CUTOFF | OWN_ROWS | FIXED),
+    "zeros": ("zoned midnights", True, 33, ZERO | {"season": 7}),
+    "zeros in one table": ("quarter ends", False, None, ZERO | HORIZON | {"window": {"last": 9}}),
+    "mean of series": ("weeks before 1970", True, None, OWN_ROWS | {"average": "series"}),
+    "a short reach": ("month starts", True, 34, CUTOFF | RECENT),
+    "from and to": ("numbers", False, None, {"window": {"from": 19, "to": 30}, "season": "m"}),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_number_agrees(score, seed, case):
+    clock, apart, as_of, keys = CASES[case]
+    spec = SPEC | keys
+    made = ragged(f"{case} {seed}", cutoffs="cutoff" in spec or "horizon" in spec, apart=apart)
+    card = score(spec, *made.frames(clock), as_of=as_of and CLOCKS[clock](as_of))
+    oracle = Oracle(spec, made.rows, made.actuals, as_of)
+    assert accounts(card) == oracle.accounts
+    assert numbers(card, ("value", "n", "skill")) == near(oracle.numbers())
