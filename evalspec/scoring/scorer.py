@@ -4,7 +4,7 @@ A standard error comes from linearising the metric's formula and treating blocks
 """
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ class Scorer:
     ) -> None:
         self._rows = rows
         self._terms = Terms(weighted=bool(rows.spec.weight))
-        self._recipes: dict[tuple[Measure, str], tuple[Recipe, Side] | str] = {}
+        self._recipes: dict[tuple[Measure, str, str | None], tuple[Recipe, Side] | str] = {}
         asked = list(dict.fromkeys(questions))
         for question in asked:
             self._register(question)
@@ -97,21 +97,27 @@ class Scorer:
         self._imprecise: set[int] = set()
         self._answers = {question: self._frame(question) for question in questions}
 
-    def _recipe(self, measure: Measure, name: str) -> tuple[Recipe, Side] | str:
+    def _recipe(
+        self, measure: Measure, name: str, share: str | None = None
+    ) -> tuple[Recipe, Side] | str:
         """A forecast's recipe and its columns, or why the measure does not suit it."""
-        if (measure, name) not in self._recipes:
+        key, row = (measure, name, share), self._rows.forecasts[name].row
+        if key not in self._recipes:
             try:
-                recipe = measure.recipe(self._rows.forecasts[name].row)
+                recipe = measure.recipe(replace(row, share=share) if share else row)
                 side = {role: self._terms.name(term) for role, term in recipe.terms.items()}
-                self._recipes[measure, name] = recipe, side
+                self._recipes[key] = recipe, side
             except UnsuitableError as error:
-                self._recipes[measure, name] = str(error)
-        return self._recipes[measure, name]
+                self._recipes[key] = str(error)
+        return self._recipes[key]
 
     def _subjects(self, question: Question) -> list[Subject]:
         subjects = []
         for names in question.subjects:
-            found = [self._recipe(question.measure, name) for name in names]
+            # Rivals pay the same share of each row, or whichever forecast it less often would lose.
+            shares = (self._rows.forecasts[name].row.share for name in names)
+            share = max(shares) if "share" in question.measure.metric.needs else None
+            found = [self._recipe(question.measure, name, share) for name in names]
             suited = [each for each in found if not isinstance(each, str)]
             if len(suited) == len(names):
                 subjects.append(Subject(names, [r for r, _ in suited], [s for _, s in suited]))

@@ -141,6 +141,8 @@ class Oracle:
         reference = self.spec["baseline"][0]
         shared = [row for row in rows if row[reference] is not None]
         own, rival = (self.value(metric, each, shared)[0] for each in (name, reference))
+        if metric == "total_cost":  # Both pay the same share of each row.
+            rival = sum(self.cost(r, reference) / self.times_forecast(r, name) for r in shared)
         if metric == "bias" or name == reference or own is None or abs(rival or 0) < 1e-12:
             return None
         return 1 - own / rival

@@ -7,6 +7,7 @@ import pytest
 
 from evalspec.errors import DataError, EvalspecError
 from tests.engine.cards import PLAIN, accounts, by, one, table
+from tests.engine.ragged import PARIS
 
 SPEC = PLAIN | {"time": "t", "metrics": "mae", "baseline": "none"}
 MONDAYS = [date(2025, 3, 10) + timedelta(weeks=week) for week in range(3)]
@@ -59,3 +60,36 @@ def test_the_offset_of_a_windows_end_is_honoured_or_refused(score):
         assert "offset" in str(error) or "zone" in str(error)
     else:
         assert scored == 21
+
+
+def test_settling_for_days_does_not_shorten_a_window_of_month_ends(score):
+    rows = table("t y p", *((date(2025, month, 1) - timedelta(1), 1, 2) for month in range(2, 10)))
+    card = score(SPEC | {"window": {"last": "2mo", "settle": "3d"}}, rows)
+    assert (card.window.start, card.window.end) == ("2025-06-30", "2025-07-31")
+
+
+def test_a_cutoff_in_another_zone_is_the_same_moment_or_refused(score):
+    days = [datetime(2025, 3, day, tzinfo=PARIS) for day in range(1, 5)]
+    rows = table("t c y p", *((day, days[1].astimezone(UTC), day.day, None) for day in days))
+    rows = rows.with_columns(p=pl.when(pl.col("y") == 4).then(4))
+    try:
+        card = score(SPEC | {"cutoff": "c", "baseline": "naive", "slices": "horizon"}, rows)
+    except DataError as error:
+        assert "zone" in str(error)
+    else:
+        assert by(card, "horizon", "mae", "naive") == {"2": 2}
+
+
+def test_an_empty_actual_that_is_scored_as_zero_is_zero_in_the_mean_too(score):
+    rows = table("t y p", (1, 6, 1), (1, None, 1), (2, 0, 1))
+    card = score(SPEC | {"when_actual_missing": "zero", "baseline": "mean"}, rows)
+    assert one(card, "mae", "mean").value == 3
+
+
+def test_equal_forecasts_tie_on_total_cost_however_often_each_was_made(score):
+    rows = table("s t c y p q", ("a", 3, 1, 9, 11, 11), ("a", 3, 2, 9, 11, None))
+    spec = SPEC | {"series": "s", "cutoff": "c", "when_prediction_missing": "own_rows"}
+    spec |= {"predictions": ["p", "q"], "metrics": "total_cost", "baseline": {"model": "q"}}
+    card = score(spec | {"costs": {"per_unit_high": 1, "per_unit_low": 1}}, rows)
+    assert [one(card, "total_cost", model).value for model in "pq"] == [2, 2]
+    assert {one(card, "total_cost").skill, *(each.skill for each in card.comparisons)} == {0}
