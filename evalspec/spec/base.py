@@ -64,8 +64,14 @@ def scalar_sql(text: str) -> str:
     return text
 
 
+def _to_nine_decimals(level: float) -> float:
+    if not 0 < round(level, 9) < 1:
+        raise ValueError("to 9 decimals, this must be between 0 and 1.")
+    return round(level, 9)
+
+
 MANY = OneOrMany()
 Text = Annotated[str, Field(min_length=1)]
 Names = Annotated[tuple[Text, ...], MANY]
 Expression = Annotated[Text, AfterValidator(scalar_sql)]
-Fraction = Annotated[float, Field(gt=0, lt=1)]
+Fraction = Annotated[float, Field(gt=0, lt=1), AfterValidator(_to_nine_decimals)]

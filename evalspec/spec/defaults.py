@@ -2,13 +2,15 @@
 
 import re
 from pathlib import PurePath
+from unicodedata import normalize
 
 from evalspec.spec.forecasts import Baseline, Method, MetricChoice
-from evalspec.spec.model import Spec
+from evalspec.spec.model import LONGEST_NAME, Spec
 
 
 def with_defaults(spec: Spec) -> Spec:
-    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", PurePath(spec.origin.file).stem).strip(".-")[:100]
+    stem = re.sub(r"[^\w.-]+", "-", normalize("NFC", PurePath(spec.origin.file).stem)).strip(".-")
+    stem = stem.encode()[:LONGEST_NAME].decode(errors="ignore")
     return spec.model_copy(
         update={
             "name": spec.name or stem or "spec",

@@ -7,13 +7,14 @@ from functools import lru_cache
 
 import sqlglot
 from sqlglot import exp
-from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
+from sqlglot.errors import ErrorLevel, ParseError
 
 from evalspec.spec.base import Kind, fold
 
 MOST_CHARACTERS = 5000
 MOST_DEPTH = 100
 MOST_GROWTH = 1000  # How many times longer its text functions can make a value.
+MOST_OPERATIONS = 20_000  # After the engine has written out the operands that it repeats.
 
 
 def _each(names: str, result: Kind, arguments: Kind) -> dict[str, tuple[Kind, Kind]]:
@@ -45,6 +46,7 @@ CHOICES = {"paren", "coalesce", "nullif", "greatest", "least", "case", "if"}
 _OTHERS = {"add", "sub", "cast", "trycast", "datatype", "datatypeparam", "column", "identifier"}
 _CONSTANTS = {"literal", "boolean", "null", "var"}
 ALLOWED = {*SIGNATURES, *EQUALITIES, *ORDERINGS, *CHOICES, *_OTHERS, *_CONSTANTS}
+_EXPANDS = "written out in full, it is over the limit of its size. Nest it less."
 
 # sqlglot logs text that it cannot parse; the error raised here says it better.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
@@ -60,8 +62,11 @@ def parse(text: str) -> exp.Expr:
     if len(text) > MOST_CHARACTERS:
         raise ValueError(f"over the limit of {MOST_CHARACTERS:,} characters. Shorten it.")
     tree = _checked(text)
+    _check_written_size(tree)
     # What runs is the tree written out again, so that text must pass too.
-    _checked(write(tree), depth=2 * MOST_DEPTH)
+    if len(written := write(tree)) > 3 * MOST_CHARACTERS:
+        raise ValueError(_EXPANDS)
+    _checked(written, depth=2 * MOST_DEPTH)
     return tree
 
 
@@ -93,15 +98,17 @@ def _checked(text: str, depth: int = MOST_DEPTH) -> exp.Expr:
         _check(node)
     if math.prod(map(_growth, tree.walk())) > MOST_GROWTH:
         raise ValueError(f"it could make a text over {MOST_GROWTH:,} times as long. Simplify it.")
+    if _operations(tree) > MOST_OPERATIONS:
+        raise ValueError(_EXPANDS)
     return tree
 
 
 def _tree(text: str) -> exp.Expr:
     try:
         trees = sqlglot.parse(text, read="duckdb")
-    except RecursionError:
-        raise ValueError("nested deeper than the limit. Simplify it.") from None
-    except (SqlglotError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except Exception as error:  # sqlglot's own errors are only some of those that it raises.
+        if "recursion depth" in str(error):
+            raise ValueError("nested deeper than the parser's limit. Simplify it.") from None
         found = error.errors[0].get("highlight") if isinstance(error, ParseError) else None
         near = f" near {found!r}" if found else ""
         raise ValueError(
@@ -150,6 +157,26 @@ def _growth(node: exp.Expr) -> float:
     if isinstance(node, exp.ConcatWs) and not node.expressions[0].is_string:
         return len(node.expressions)
     return 1
+
+
+def _check_written_size(node: exp.Expr, calls: int = 0) -> None:
+    """sqlglot repeats some arguments as it writes a call, so inner calls are measured first."""
+    is_call = isinstance(node, exp.Func | exp.Between)
+    for child in node.iter_expressions():
+        _check_written_size(child, calls + is_call)
+    if is_call and calls % 3 == 2 and len(write(node)) > 3 * MOST_CHARACTERS:
+        raise ValueError(_EXPANDS)
+
+
+def _operations(node: exp.Expr) -> int:
+    """DuckDB copies some operands, so a short text can double in size with each level."""
+    return 1 + sum(_copies(node, child) * _operations(child) for child in node.iter_expressions())
+
+
+def _copies(node: exp.Expr, operand: exp.Expr) -> int:
+    if isinstance(node, exp.Case | exp.In) and operand.arg_key == "this":
+        return len(node.args.get("ifs") or node.expressions)
+    return {"nullif": 2, "splitpart": 3}.get(operation(node), 1)
 
 
 def conjuncts(text: str) -> list[str]:

@@ -35,7 +35,7 @@ class Prediction(Part):
     def _by_rising_level(cls, value: Any, handler: Any) -> Any:
         if (given := handler(value)) is None:
             return None
-        levels = {round(level, 9): column for level, column in sorted(given.items())}
+        levels = dict(sorted(given.items()))
         if len(levels) < len(value):
             raise ValueError("a level appears twice. Keep one column for each level.")
         return levels

@@ -24,6 +24,10 @@ _SHAPES = {
     "model_type": "write `key: value` pairs here.",
     "dict_type": "write `key: value` pairs here.",
     "float_parsing": "write a plain number, such as 0.25 or 1200.",
+    "float_type": "write a plain number, such as 0.25 or 1200.",
+    "int_parsing": "write a whole number.",
+    "bool_parsing": "write true or false.",
+    "date_from_datetime_parsing": "write a date such as 2027-06-30.",
     "too_short": "this is empty. Add an item, or remove the key.",
 }
 
@@ -34,8 +38,9 @@ def load_spec(path: str | PathLike[str]) -> Spec:
     try:
         with file.open("rb") as stream:
             content = stream.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise SpecError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise SpecError(f"{path}: cannot be read: {cause}. Check the path.") from None
     return parse_spec(content, str(path), file.absolute().parent)
 
 
@@ -60,7 +65,7 @@ def _validate(raw: Mapping[str, Any], origin: Origin, earlier: list[tuple[int, s
     try:
         Spec.model_validate(_without(given, mistakes))
     except ValidationError as error:
-        mistakes += [(each["loc"], _explain(each)) for each in error.errors()]
+        mistakes += [(each["loc"], _explain(each)) for each in error.errors() if _is_own(each)]
 
     # The keys that are sound can still be checked against each other.
     faulty = {str(at[0]) for at, _ in mistakes}
@@ -77,6 +82,11 @@ def _validate(raw: Mapping[str, Any], origin: Origin, earlier: list[tuple[int, s
     if placed:
         raise SpecError(_report(origin.file, placed))
     return spec
+
+
+def _is_own(error: ErrorDetails) -> bool:
+    """pydantic also calls a list too short when its items are wrong."""
+    return error["type"] != "too_short" or not error["input"]
 
 
 def _without(given: dict[str, Any], mistakes: list[tuple[Location, str]]) -> dict[str, Any]:
@@ -107,6 +117,8 @@ def _explain(error: ErrorDetails) -> str:
         value = str(error["input"])[:80]
         valid = re.findall(r"'([^']*)'", context["expected"])
         return f"{value!r} is not valid here. {suggest(value, valid)}"
+    if at == ("version",):
+        return "this release reads only version 1. Write that, or upgrade evalspec."
     if context.get("ge") == 1e-30:
         return "this must be above 0."
     return _SHAPES.get(kind, error["msg"].replace("Input should", "this must") + ".")

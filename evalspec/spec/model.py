@@ -11,7 +11,7 @@ from pydantic import Field, PrivateAttr, WithJsonSchema, field_serializer, field
 
 from evalspec.metrics import catalogue
 from evalspec.metrics.recipe import Measure
-from evalspec.spec.base import MANY, Fraction, Names, Part, Text
+from evalspec.spec.base import MANY, Names, Part, Text
 from evalspec.spec.costs import Costs
 from evalspec.spec.durations import PositiveLength
 from evalspec.spec.forecasts import BaselineOrName, MetricOrName, Predictions
@@ -20,7 +20,8 @@ from evalspec.spec.scope import Grain, Slicing, SlicingOrOne, Window
 from evalspec.spec.source import Lookup, SourceOrPath
 
 Location = tuple[str | int, ...]
-NAME = r"^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}$"
+NAME = r"^\w[\w.-]*$"
+LONGEST_NAME = 100  # In bytes, which is how file systems count.
 NOT_IN_THE_SCORES = {"name", "description", "gates", "accept", "engine", "tolerance"}
 
 
@@ -50,9 +51,7 @@ class Spec(Part):
     """What to score, and how. `load_spec` checks it as a whole and fills in its defaults."""
 
     version: int = Field(1, ge=1, le=1, description="The spec format")
-    name: Annotated[str, WithJsonSchema({"type": "string", "pattern": NAME})] = Field(
-        "", description="The output folder's name; by default the file's stem"
-    )
+    name: str = Field("", description="The output folder's name; by default the file's stem")
     description: str | None = Field(None, description="Shown to readers")
     data: SourceOrPath = Field(description="The source of the predictions")
     actuals_from: SourceOrPath | None = Field(
@@ -106,7 +105,7 @@ class Spec(Part):
     when_actual_missing: Literal["skip_row", "zero", "fail"] = Field(
         "skip_row", description="Leave the row out, take the actual as 0, or stop"
     )
-    confidence: Fraction = Field(0.95, description="The level of the intervals")
+    confidence: float = Field(0.95, gt=0, le=0.999999, description="The level of the intervals")
     tolerance: float = Field(0.1, ge=0, description="Relative bias that is not worth a finding")
     gates: Annotated[tuple[Gate, ...], MANY] = Field((), description="What a run must meet")
     accept: Annotated[tuple[Acceptance, ...], MANY] = Field(

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from evalspec.errors import suggest
 from evalspec.spec.base import fold
 from evalspec.spec.gates import PREVIOUS_WINDOW, Gate
-from evalspec.spec.model import NAME, Location, Spec
+from evalspec.spec.model import LONGEST_NAME, NAME, Location, Spec
 from evalspec.spec.scope import names_of
 
 Mistakes = Iterator[tuple[Location, str]]
+MOST_SCORES_A_GROUP = 2000
 
 
 def mistakes_in(spec: Spec) -> Mistakes:
-    if not re.fullmatch(NAME, spec.name):
+    if not re.fullmatch(NAME, spec.name) or len(spec.name.encode()) > LONGEST_NAME:
         yield ("name",), "a name is up to 100 letters, digits, '.', '_' and '-', as in 'demand'."
     for rule in (_time, _long_table, _metrics, _baselines, _slices, _grain, _gates, _acceptances):
         yield from rule(spec)
@@ -60,6 +61,13 @@ def _metrics(spec: Spec) -> Mistakes:
         if name in names[:index]:
             yield ("metrics", index), f"{name!r} is listed twice. List it once."
         yield from _metric(spec, name, ("metrics", index))
+    scored = {*names, *(gate.metric for gate in spec.gates if gate.metric)}
+    if len(scored) * len(spec.predictions) > MOST_SCORES_A_GROUP:
+        yield (
+            ("metrics",),
+            f"{len(scored)} metrics for {len(spec.predictions)} models are over the limit of "
+            f"{MOST_SCORES_A_GROUP:,} scores for each group. Split the spec.",
+        )
 
 
 def _metric(spec: Spec, name: str, at: Location) -> Mistakes:

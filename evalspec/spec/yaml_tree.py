@@ -12,28 +12,43 @@ from evalspec.spec.model import Location
 
 MOST_BYTES = 250_000
 MOST_DEPTH = 20
-MOST_VALUES = 50_000  # After aliases are expanded.
+MOST_VALUES = 20_000  # After aliases are expanded.
 NOTHING = ("", "~", "null", "Null", "NULL")
 
 
+class _PastLimitError(Exception):
+    """Its arguments are the line and the complaint."""
+
+
 class _Loader(yaml.BaseLoader):
-    depth = 0
+    """Stops at a limit, since composing the rest of such a file takes seconds."""
+
+    depth = values = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         self.depth += 1
-        if self.depth > MOST_DEPTH:
-            raise yaml.MarkedYAMLError(problem=_TOO_DEEP, problem_mark=self.peek_event().start_mark)  # type: ignore[no-untyped-call]
+        self.values += 1
+        if self.depth > MOST_DEPTH or self.values > MOST_VALUES:
+            mark = self.peek_event().start_mark  # type: ignore[no-untyped-call]
+            raise _PastLimitError(
+                mark.line + 1, _TOO_DEEP if self.depth > MOST_DEPTH else _TOO_LONG
+            )
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
 
 
-_TOO_DEEP = f"it is nested deeper than the limit of {MOST_DEPTH} levels"
+_TOO_DEEP = f"it is nested deeper than the limit of {MOST_DEPTH} levels. Flatten it."
+_TOO_LONG = (
+    f"with any aliases expanded, the spec is over the limit of {MOST_VALUES:,} values or "
+    f"{2 * MOST_BYTES:,} characters. Shorten it."
+)
 _HINTS = {
     "'\\t'": "Indent with spaces, not tabs.",
     "mapping values": "Check the indent, and quote a value that holds ': '.",
     "unknown escape": "Put a Windows path in single quotes.",
-    "limit": "Flatten it.",
+    "alias": "Quote a value that starts with '*'.",
+    "cannot start any token": "Quote a value that starts with such a sign.",
 }
 
 
@@ -56,12 +71,16 @@ class Tree:
     def _compose(self, content: bytes) -> Any:
         try:
             return yaml.compose(content, _Loader)
+        except _PastLimitError as error:
+            raise SpecError("{}:{}: {}".format(self.file, *error.args)) from None
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
             opened = error.context_mark
             since = f" ({error.context}, from line {opened.line + 1})" if opened else ""
-            hints = (hint for words, hint in _HINTS.items() if words in str(error.problem))
+            hints = (hint for words, hint in _HINTS.items() if words in f"{error.problem}{since}")
             hint = next(hints, "Check the quotes, brackets and indent there.")
+            if "\N{NO-BREAK SPACE}".encode() in content:
+                hint += " The file has a no-break space, which YAML does not take as a space."
             place = f"{self.file}:{mark.line + 1 if mark else 1}"
             raise SpecError(f"{place}: not valid YAML: {error.problem}{since}. {hint}") from None
         except (yaml.YAMLError, ValueError, OverflowError) as error:
@@ -102,9 +121,6 @@ class Tree:
         self._characters += len(node.value)
         place = f"{self.file}:{node.start_mark.line + 1}"
         if depth > MOST_DEPTH:
-            raise SpecError(f"{place}: {_TOO_DEEP}. Flatten it.")
+            raise SpecError(f"{place}: {_TOO_DEEP}")
         if self._values > MOST_VALUES or self._characters > 2 * MOST_BYTES:
-            raise SpecError(
-                f"{place}: with its aliases expanded, the spec is over the limit of "
-                f"{MOST_VALUES:,} values or {2 * MOST_BYTES:,} characters. Shorten it."
-            )
+            raise SpecError(f"{place}: {_TOO_LONG}")
