@@ -73,16 +73,17 @@ def _aim_mismatch(
         return
     if aim == model.aims_at:
         return
+    subject = "Each model" if spec.model_column else name
     is_level = isinstance(model.aims_at, float)
     trained = f"the {percentile(model.level or 0) if is_level else model.aims_at}"
     fitting = f"pinball@{model.level:g}" if is_level else "mae" if model.level else "rmse"
     yield Finding(
         code="aim-mismatch",
-        model=name,
+        model=None if spec.model_column else name,
         metric=spec.headline.name,
-        message=f"{name} was trained to predict {trained}, but {metric_name(spec.headline.name)} "
-        f"rewards {words}. It can lose to a worse model for that reason alone. Train it on the "
-        f"headline's loss, or put `{fitting}` first in `metrics`.",
+        message=f"{subject} was trained to predict {trained}, but "
+        f"{metric_name(spec.headline.name)} rewards {words}. It can lose to a worse model for that "
+        f"reason alone. Train it on the headline's loss, or put `{fitting}` first in `metrics`.",
         evidence={"aims_at": model.aims_at, "headline_aims_at": aim},
         line=spec.origin.line("predictions", name),
     )

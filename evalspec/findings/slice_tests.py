@@ -134,8 +134,9 @@ def _by_mass(inside: pl.Series, cause: Tested, overall: Tested) -> pl.Series:
     other_rows, other_mass = overall["n"] - cause["n"], overall["mass"] - cause["mass"]
     if other_rows <= 0 or other_mass <= 0:
         return inside
-    held = inside * (cause["mass"] / cause["n"])
-    return (held / (held + (1 - inside) * (other_mass / other_rows))).fill_nan(1)
+    held: pl.Series = inside * (cause["mass"] / cause["n"])
+    outside: pl.Series = (1 - inside) * (other_mass / other_rows)
+    return (held / (held + outside)).fill_nan(1)
 
 
 def _overlaps(left: pl.DataFrame, cause: Tested, crossed: pl.DataFrame | None, n: int) -> pl.Series:

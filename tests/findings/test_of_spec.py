@@ -140,6 +140,13 @@ def test_a_model_trained_on_one_loss_and_judged_on_another(aim, headline, costs,
     assert [each.model for each in found] == ["m"] * is_raised
 
 
+def test_a_long_tables_value_column_is_not_called_a_model():
+    spec = {"predictions": {"v": {"column": "v", "aims_at": "mean"}}, "model_column": "m"}
+    [finding] = without_data("aim-mismatch", time="t", **spec)
+    assert finding.model is None
+    assert finding.message.startswith("Each model was trained to predict the mean")
+
+
 def test_the_aim_mismatch_names_the_metric_that_fits():
     models = {"m": {"column": "p", "aims_at": 0.9}}
     [finding] = without_data("aim-mismatch", predictions=models, metrics="mae")

@@ -145,6 +145,18 @@ def test_a_lean_that_could_be_chance_is_not_bias():
     assert not found("biased", {"y": [10, 10, 10, 10], "p": [20, 4, 18, 8]})
 
 
+def test_one_huge_actual_is_not_bias():
+    assert not found("biased", {"y": [*[10] * 29, 900], "p": [11] * 30})
+
+
+def test_a_range_that_is_too_narrow_names_its_quantile():
+    table = demand().with_columns(lo=pl.col("p") * 0.95, mid="p", hi=pl.col("p") * 1.256)
+    assert messages("off-target", table, predictions=QUANTILES, **TIMED) == [
+        "The 10th percentile of m is too high: it exceeds the actual 41% of the time, not 10% as "
+        "it should. Lower that quantile, or train with quantile loss at 0.1."
+    ]
+
+
 def test_a_forecast_that_misses_the_costs_quantile():
     assert messages("off-target", demand(), costs=LOW_IS_DEAR, **TIMED) == [
         "p is too low: it covers the actual 51% of the time, not 75% as your costs ask. Raise the "

@@ -1,5 +1,6 @@
 """Findings about groups: found, named once, counted, and cheap when there are none."""
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -55,6 +56,13 @@ def test_two_causes_are_both_listed_dearest_first():
     table = scaled(scaled(demand(), 0.5, THIRD), 1.4, pl.col("store") == 1)
     spec = {"slices": ["category", "store"]}
     assert groups("biased-slice", table, **spec) == [{"store": "1"}, {"category": "3"}]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_luck_of_slow_sellers_is_not_bias(seed):
+    table = demand(items=300, days=56)
+    sold = np.random.default_rng(seed).poisson(0.2, table.height)
+    assert groups("biased-slice", table.with_columns(y=sold, p=0.2), slices="item") == []
 
 
 def test_no_finding_comes_from_cutting_by_the_actual():

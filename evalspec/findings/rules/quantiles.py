@@ -51,14 +51,17 @@ def find(study: Study) -> Iterator[Finding]:
 def _off_target(study: Study, row: Tested, aim: targets.Aim) -> Finding:
     is_slice, is_high = row["group"] > 0, row["effect"] > 0
     where = f" where {group_name(study.label(row['group']))}" if is_slice else ""
-    wanted = f"as its {percentile(row['level'])} should" if aim.is_own else "as your costs ask"
+    level, subject, forecast = percentile(row["level"]), aim.model, "the forecast"
+    wanted = f"as its {level} should" if aim.is_own else "as your costs ask"
+    if study.rows.forecasts[aim.model].row.quantiles:
+        subject, forecast, wanted = f"The {level} of {aim.model}", "that quantile", "as it should"
     return Finding(
         code="off-target-slice" if is_slice else "off-target",
         model=aim.model,
-        message=f"{aim.model} is too {'high' if is_high else 'low'}{where}: it "
+        message=f"{subject} is too {'high' if is_high else 'low'}{where}: it "
         f"{'exceeds' if is_high else 'covers'} the actual {percent(row['value'], 0)} of the time, "
         f"not {chosen_percent(row['level'])} {wanted}.{row.get('stake', '')} "
-        f"{'Lower' if is_high else 'Raise'} the forecast{' there' * is_slice}, or train with "
+        f"{'Lower' if is_high else 'Raise'} {forecast}{' there' * is_slice}, or train with "
         f"quantile loss at {figure(row['level'], 3)}.",
         evidence={
             "level": row["level"],
