@@ -29,6 +29,13 @@ def notes(study: Study, as_of: date | int | None) -> Iterator[str]:
             f"{SEASONS} seasons cannot reach the {percentile(target)}, so trailing_quantile runs "
             f"{'low' if target > 0.5 else 'high'} and is easier to beat."
         )
+    for model in study.rows.models:
+        levels = model.row.quantiles
+        if levels and target is not None and not min(levels) <= target <= max(levels):
+            yield (
+                f"The quantiles of {model.name} do not reach the {percentile(target)} that the "
+                "costs ask for, so its cost is that of its nearest level."
+            )
     if spec.grain:
         yield f"The scored rows were summed to {counted(study.n, 'total')} at the `grain`."
     if spec.average == "series":

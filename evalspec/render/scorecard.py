@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 
-from evalspec.phrases import amount, counted, lean, metric_name, percent
+from evalspec.phrases import amount, chosen_percent, counted, lean, metric_name, percent
 from evalspec.render.document import Block, Heading, Item, Paragraph, Table, as_markdown, as_text
 from evalspec.render.findings import finding_blocks
 from evalspec.scorecard.model import GroupFacts, MetricFacts, Scorecard, SlicingFacts, Summary
 
+MOST_CHARACTERS = 65_000  # GitHub refuses a comment of over 65,536.
+LONGEST_SENTENCES = 1500
 MOST_FORECASTS = 25
 MOST_METRICS = 20
 METRICS_A_TABLE = 5
 MOST_SLICINGS = 15
 MOST_GATES = 30
 LONGEST_LABEL = 40
+CUT = Paragraph("The rest of this section does not fit here. The JSON has it all.")
 REASONS = {
     "outside_window": "outside the window",
     "history": "earlier than every forecast",
@@ -23,7 +26,25 @@ REASONS = {
 
 
 def markdown(card: Scorecard) -> str:
-    return as_markdown(page(card))
+    """While it is too long for a comment, its longest section loses its last block."""
+    parts = [[*opening(card)], [*findings(card)], *([*section(card)] for section in SECTIONS)]
+    sections = [[*map(_clipped, part)] for part in parts if part]
+    sizes = [len(as_markdown(section).encode()) for section in sections]
+    while sum(sizes) > MOST_CHARACTERS:
+        longest = sizes.index(max(sizes))
+        sections[longest] = _cut(sections[longest])
+        sizes[longest] = len(as_markdown(sections[longest]).encode())
+    return as_markdown(block for section in sections for block in section)
+
+
+def _clipped(block: Block) -> Block:
+    if isinstance(block, Paragraph | Item) and len(block.text) > LONGEST_SENTENCES:
+        return block._replace(text=f"{block.text[:LONGEST_SENTENCES]}...")
+    return block
+
+
+def _cut(section: list[Block]) -> list[Block]:
+    return [*[block for block in section if block is not CUT][:-1], CUT]
 
 
 def text(card: Scorecard) -> str:
@@ -49,7 +70,7 @@ def findings(card: Scorecard, file: str | None = None) -> Iterator[Block]:
 
 
 def results(card: Scorecard) -> Iterator[Block]:
-    for section in (_gates, _changes, _overall, _costs, _slicings, _method):
+    for section in SECTIONS:
         yield from section(card)
 
 
@@ -79,7 +100,11 @@ def intervals_in_words(card: Scorecard) -> str:
         blocks += f" of {length}{' in `time`' * length.isdigit()}"
     if intervals.count < 3:
         return f"There are no intervals: they need 3 blocks, and the data gives {blocks}."
-    return f"Intervals are {intervals.confidence * 100:g}%, by Student's t over {blocks}."
+    return f"The {_confidence(card)} intervals come from how the errors vary over {blocks}."
+
+
+def _confidence(card: Scorecard) -> str:
+    return chosen_percent(card.intervals.confidence)
 
 
 def _short(label: str | None) -> str:
@@ -117,15 +142,16 @@ def _overall(card: Scorecard) -> Iterator[Block]:
         if index < MOST_FORECASTS or name == card.reference
     }
 
-    def between(low: float | None, high: float | None, unit: str) -> str:
-        return "" if low is None or high is None else f"{amount(low, unit)} to {amount(high, unit)}"
+    def between(low: float | None, high: float | None, unit: str, *, is_bias: bool = False) -> str:
+        end = lean if is_bias else amount
+        return "" if low is None or high is None else f"{end(low, unit)} to {end(high, unit)}"
 
     rows = [
         [
             label,
             f"{score.n:,}",
             shown(card, headline, score.value),
-            between(score.low, score.high, headline.unit),
+            between(score.low, score.high, headline.unit, is_bias=headline.best == "zero"),
             "" if score.skill is None else percent(score.skill),
             between(score.skill_low, score.skill_high, "percent"),
         ]
@@ -133,9 +159,8 @@ def _overall(card: Scorecard) -> Iterator[Block]:
         for score in [scores[name, headline.name]]
     ]
     yield Heading("Overall")
-    yield _without_blank_columns(
-        ["Model", "Rows", metric_name(headline.name), "Interval", "Skill", "Interval"], rows
-    )
+    name, interval = _short(metric_name(headline.name)), f"{_confidence(card)} interval"
+    yield _without_blank_columns(["Model", "Rows", name, interval, "Skill", interval], rows)
     for start in range(0, min(len(others), MOST_METRICS), METRICS_A_TABLE):
         some = others[start : start + METRICS_A_TABLE]
         yield Table(
@@ -145,9 +170,13 @@ def _overall(card: Scorecard) -> Iterator[Block]:
                 for name, label in names.items()
             ],
         )
-    reasons = {(each.metric, each.undefined): None for each in scores.values() if each.undefined}
-    for metric, reason in list(reasons)[:MOST_METRICS]:
-        yield Item("", f"{metric_name(metric)} is undefined where {reason}.")
+    reasons: dict[tuple[str, str], list[str]] = {}
+    for each in scores.values():
+        if each.undefined and each.model in names:
+            reasons.setdefault((each.metric, each.undefined), []).append(_short(each.model))
+    for (metric, reason), models in list(reasons.items())[:MOST_METRICS]:
+        whose = f" for {', '.join(models)}" * (len(models) < len(names))
+        yield Item("", f"{metric_name(metric)} is undefined{whose}: {reason}.")
     if len(names) < len(every) or len(others) > MOST_METRICS:
         yield Paragraph("The JSON has more models or metrics than fit here.")
 
@@ -165,10 +194,10 @@ def _costs(card: Scorecard) -> Iterator[Block]:
         return
     yield Heading("Costs")
     alike = [metric_name(m.name) for m in card.metrics if m.symmetric and m.best != "zero"]
-    label = f" Blind to the side of a miss: {', '.join(alike)}."
+    label = f" These metrics count too high and too low alike: {', '.join(alike)}."
     yield Paragraph(costs.in_words + label * bool(alike and costs.target_quantile != 0.5))
     yield Table(
-        ["Mean cost a row", "From too high", "From too low"],
+        ["Cost per row", "From too high", "From too low"],
         [
             [
                 _short(each.model),
@@ -206,7 +235,7 @@ def _worst(card: Scorecard, slicing: SlicingFacts) -> Table:
     header = [
         ", ".join(map(_short, slicing.names)) + some,
         "Rows",
-        metric_name(card.headline),
+        _short(metric_name(card.headline)),
         "Skill",
         "Bias",
     ]
@@ -223,3 +252,6 @@ def _method(card: Scorecard) -> Iterator[Block]:
         skill = "Skill is the share of the baseline's error that a model removes."
         lines.insert(1, f"{skill} The baseline is {card.reference}.")
     yield from (Item("", line) for line in filter(None, [card.spec.get("description"), *lines]))
+
+
+SECTIONS = (_gates, _changes, _overall, _costs, _slicings, _method)
