@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from evalspec.cli import run
+from evalspec.cli import check, diff, explain, history, init, metrics, report, run, schema
 from evalspec.cli.console import report_failure
 from evalspec.version import __version__
 
@@ -36,7 +36,7 @@ def cli() -> None:
     """
 
 
-for module in (run,):
+for module in (init, run, check, diff, explain, history, report, schema, metrics):
     cli.add_command(module.command)
 
 

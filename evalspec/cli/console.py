@@ -7,13 +7,20 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import click
 
 from evalspec.errors import EvalspecError
-from evalspec.render.document import Block, as_text, printable
+from evalspec.render.document import Block, as_markdown, as_text, loggable, printable
 
 WIDEST = 100
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def format_option(*others: str) -> Callable[[Command], Command]:
+    choices = click.Choice(["text", *others])
+    return click.option("--format", "form", type=choices, default="text", help="How to print it.")
 
 
 def show(blocks: Iterable[Block], *, err: bool = False, gap: bool = False) -> None:
@@ -22,6 +29,19 @@ def show(blocks: Iterable[Block], *, err: bool = False, gap: bool = False) -> No
     width = min(shutil.get_terminal_size().columns, WIDEST) if is_terminal else None
     if text := as_text(blocks, width):
         click.echo("\n" * gap + text, nl=False, err=err)
+
+
+def show_as(form: str, blocks: Iterable[Block]) -> None:
+    if form == "markdown":
+        click.echo(as_markdown(blocks), nl=False)
+    else:
+        show(blocks)
+
+
+def show_json(value: object, indent: int | None = None) -> None:
+    import json
+
+    click.echo(json.dumps(value, indent=indent, ensure_ascii=False))
 
 
 def report_failure(error: Exception) -> int:
@@ -35,7 +55,7 @@ def report_failure(error: Exception) -> int:
             "Please report it. EVALSPEC_DEBUG=1 shows where."
         )
     for line in message.split("\n"):
-        click.echo(f"Error: {printable(line)}", err=True)
+        click.echo(loggable(f"Error: {printable(line)}"), err=True)
     return error.exit_status if isinstance(error, EvalspecError) else 4
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from evalspec.cli.console import progress, report_failure, show
+from evalspec.cli.console import format_option, progress, report_failure, show
 from evalspec.render.document import Item, Paragraph
 
 if TYPE_CHECKING:
@@ -20,13 +20,16 @@ out_option = click.option(
     show_default=True,
     help="The folder of stored runs.",
 )
+strict_option = click.option(
+    "--strict", is_flag=True, help="Exit with 1 on a warning that is not accepted."
+)
 
 
 @click.command("run")
 @click.argument("specs", nargs=-1, required=True, type=click.Path(), metavar="SPEC...")
 @out_option
-@click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text")
-@click.option("--strict", is_flag=True, help="Exit with 1 on a warning that is not accepted.")
+@format_option("markdown", "json")
+@strict_option
 @click.option("--as-of", metavar="DATE", help="Hide the actuals after this day.")
 @click.option("--data", type=click.Path(), help="Read the predictions from here instead.")
 @click.option("--engine", type=click.Choice(["duckdb", "spark"]), help="Overrides the spec's.")
@@ -61,10 +64,13 @@ def _score(path: str, out: Path, engine: str | None, **options: Any) -> Scorecar
         spec = spec.model_copy(update={"engine": engine})
     with progress(spec.name) as stage:
         from evalspec.api import run
+        from evalspec.changes.of_runs import since_last_run
         from evalspec.scorecard import store
 
         card = run(spec, **options, progress=stage)
         stage("storing the scorecard")
+        earlier = store.summaries(out / card.name, newest_first=True)
+        card = card.model_copy(update={"since_last_run": since_last_run(card, earlier)})
         store.save(card, out)
     return card
 

@@ -47,6 +47,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def loggable(text: str) -> str:
+    """Lines that GitHub Actions and Azure Pipelines cannot take for commands."""
+    return re.sub(r"(?mi)^[^\S\n]*:(?=:)|##(?=(?:vso)?\[)", r"\g<0> ", text)
+
+
 def inert(text: str) -> str:
     """Markdown that shows exactly this text."""
     text = _MARKUP.sub(r"\\\g<0>", printable(text))
@@ -60,7 +65,7 @@ def as_markdown(blocks: Iterable[Block]) -> str:
 
 def as_text(blocks: Iterable[Block], width: int | None = None) -> str:
     """With a `width`, sentences are wrapped to it."""
-    return _joined((block, _text(block, width)) for block in blocks)
+    return loggable(_joined((block, _text(block, width)) for block in blocks))
 
 
 def _joined(written: Iterable[tuple[Block, str]]) -> str:
@@ -76,7 +81,7 @@ def _prose(text: str) -> str:
     """As `inert`, but a spec's keys in backticks stay code."""
     parts = _CODE.split(text.strip())
     line = "".join(part if index % 2 else inert(part) for index, part in enumerate(parts))
-    return re.sub(r"^(\d*)([-+#=]|(?<=\d)[.)](?= ))", r"\1\\\2", line)
+    return re.sub(r"^(\d*)([-+#=]|:(?=:)|(?<=\d)[.)](?= ))", r"\1\\\2", line)
 
 
 def _markdown(block: Block) -> str:
@@ -99,8 +104,6 @@ def _text(block: Block, width: int | None) -> str:
         return _columns(block)
     is_item = isinstance(block, Item)
     line = printable(" ".join(filter(None, ["-", *block])) if is_item else block.text)
-    # GitHub Actions reads a line that starts so as a command.
-    line = line.replace("::", ": :", 1) if line.lstrip().startswith("::") else line
     if width is None:
         return line
     return textwrap.fill(line, width, subsequent_indent="  " * is_item, break_on_hyphens=False)
@@ -116,8 +119,7 @@ def _columns(table: Table) -> str:
             cell + gap if index < table.labels else gap + cell
             for index, (cell, gap) in enumerate(zip(row, gaps, strict=True))
         )
-        line = "  ".join(cells).rstrip()
-        lines.append(line.replace("::", ": :", 1) if line.lstrip().startswith("::") else line)
+        lines.append("  ".join(cells).rstrip())
     return "\n".join(lines)
 
 

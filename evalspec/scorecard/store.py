@@ -20,6 +20,7 @@ from evalspec.scorecard.model import FORMAT_VERSION, Scorecard, Summary
 
 JSON, MARKDOWN, PARQUET = "scorecard.json", "scorecard.md", "scores.parquet"
 PARTIAL = ".partial-"
+AFTER_SUMMARY = b',"spec":{'  # A scorecard's JSON has the fields of its summary first.
 RUN_ID = re.compile(r"[\d-]+_\d{8}T\d{12}Z_[0-9a-f]+")
 Stored = TypeVar("Stored", bound=Summary)
 
@@ -42,16 +43,18 @@ def save(card: Scorecard, out: Path) -> Path:
     """Store a run under `out`, and give its folder."""
     home = out / card.name
     partial = home / f"{PARTIAL}{card.run.id}"
+    failure = f"The scorecard could not be stored in {home}"
     try:
         partial.mkdir(parents=True)
         _write(partial / JSON, card.to_json().encode())
         _write(partial / MARKDOWN, card.to_markdown().encode())
         _write(partial / PARQUET, _parquet(card))
         stored = partial.rename(home / card.run.id)
+        failure = f"The scorecard is in {stored}, but `latest` could not be refreshed"
         _refresh_latest(home)
     except OSError as error:
         raise EvalspecError(
-            f"The scorecard could not be stored in {home}: {error.strerror or error}. "
+            f"{failure}: {error.strerror or error}. "
             "Free some space, or choose another folder with --out."
         ) from None
     finally:
@@ -77,13 +80,30 @@ def load_scorecard(path: str | os.PathLike[str]) -> Scorecard:
     return card
 
 
-def summaries(home: Path) -> Iterator[Summary | DataError]:
+def summaries(home: Path, *, newest_first: bool = False) -> Iterator[Summary | DataError]:
     """Each stored run, oldest first, or why it does not open."""
-    for folder in runs_in(home):
+    for folder in runs_in(home)[:: -1 if newest_first else 1]:
         try:
-            yield _open(folder / JSON, _Brief)
+            yield _head(folder / JSON) or _open(folder / JSON, _Brief)
         except DataError as error:
             yield error
+
+
+def _head(file: Path) -> Summary | None:
+    """The summary from the file's start, so that a run's size does not slow a history.
+
+    None when the file is not as `save` wrote it, and only reading all of it can tell why.
+    """
+    with suppress(OSError, ValidationError), file.open("rb") as stream:
+        content = b""
+        while AFTER_SUMMARY not in content and (more := stream.read(len(content) + 16_384)):
+            content += more
+        stream.seek(-2, os.SEEK_END)
+        # The only line break is the last byte, so a file that was cut short lacks it.
+        if AFTER_SUMMARY in content and stream.read() == b"}\n":
+            summary = _Brief.model_validate_json(content.partition(AFTER_SUMMARY)[0] + b"}")
+            return summary if summary.format_version <= FORMAT_VERSION else None
+    return None
 
 
 def _open(file: Path, model: type[Stored]) -> Stored:

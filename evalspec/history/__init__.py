@@ -1,0 +1,1 @@
+"""A spec's stored runs, side by side."""
