@@ -4,6 +4,7 @@ Whole processes run in turns on the same files, after their numbers are shown to
 """
 
 import argparse
+import compileall
 import shutil
 import sys
 from pathlib import Path
@@ -176,6 +177,7 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--series", type=int, default=30_490, help="Each has about 335 rows")
     options = parser.parse_args()
+    compileall.compile_dir(Path(library.__file__).parent, quiet=1)  # As an install does.
     bench = Bench(options.rounds, options.series)
     for part in options.parts or parts:
         getattr(bench, part)()

@@ -17,6 +17,11 @@ def notes(study: Study, as_of: date | int | None) -> Iterator[str]:
             f"With no `cutoff` or `horizon`, forecasts are taken as one step ahead "
             f"({calendar.step}), so baselines see the actuals up to the step before."
         )
+    if calendar and not spec.step and (sparse := calendar.sparser(study.rows.columns.data)):
+        yield (
+            f"Forecasts come every {sparse} steps of {calendar.step}, and each is set against the "
+            "actual of that one step. If they are totals, sum the actuals to match first."
+        )
     if as_of is not None and not calendar:
         yield "There is no `time`, so --as-of hides no actual."
     target = study.target_quantile

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
@@ -36,6 +36,11 @@ class Calendar:
         units = {"number": Duration(number=self.size), "month": Duration(months=self.size)}
         return units.get(self.axis, Duration(microseconds=self.size))
 
+    def sparser(self, table: Bound) -> int:
+        """Every how many steps a table has rows, if that is regular and over 1. Else 0."""
+        steps = self.counts[table]["t"].unique().sort()
+        return gap if len(steps) > 2 and (gap := _gcd(steps)) > 1 else 0
+
     def steps_of(self, length: str) -> float | None:
         """Hours in zoned data, as steps: a clock change must not stretch them. Else None."""
         span = duration(length)
@@ -56,6 +61,8 @@ class Calendar:
 
     def step_at(self, cutoff: Value) -> str:
         """SQL for the last step at or before a time that need not fall on a step."""
+        if cutoff.instant and self.clock is not None and self.axis != "instant":
+            cutoff = replace(cutoff, alias=_on_clock(cutoff.instant, self.clock))
         if self.axis != "month":
             return self.step_of(cutoff)
         first = self.times["wall"][0]
@@ -104,7 +111,7 @@ class Calendar:
         offset: timedelta = self.clock["wall"][index] - self.clock["instant"][index]
         return instant + offset
 
-    def before(self, moment: Moment, length: str, *, on_step: bool = True) -> Moment:
+    def before(self, moment: Moment, length: str) -> Moment:
         """A moment less a length of time. A bare number counts steps, or is itself a time."""
         span = duration(length)
         if isinstance(moment, int):
@@ -114,10 +121,21 @@ class Calendar:
         months = span.months + span.number * self.step.months
         micros = span.microseconds + span.number * self.step.microseconds
         shifted = pl.Series([moment]).dt.offset_by(f"-{months}mo{micros}us")
-        if self.month_ends and months and on_step:
+        is_month_end = (moment + timedelta(1)).day == 1
+        if self.month_ends and months and is_month_end:
             shifted = shifted.dt.month_end()
         earlier: datetime = shifted.clip(lower_bound=datetime.min + timedelta(1)).item()
         return earlier
+
+
+def _on_clock(instant: str, clock: pl.DataFrame) -> str:
+    """SQL for an instant as the times' own clocks show it, whatever zone it was written in."""
+    at = pl.col("instant").cast(pl.Int64)
+    # A change is put midway between two times, which keeps each time on its own side of it.
+    marks = clock.select(since=(at + at.shift()) // 2, offset=WALL.cast(pl.Int64) - at)
+    (_, first), *later = marks.filter(pl.col("offset").diff().ne_missing(0)).rows()
+    cases = "".join(f" WHEN epoch_us({instant}) >= {at} THEN {by}" for at, by in reversed(later))
+    return f"make_timestamp(epoch_us({instant}) + {f'CASE{cases} ELSE {first} END' if later else first})"
 
 
 def survey(
@@ -154,7 +172,8 @@ def survey(
         walls = walls.unique("t", keep="first").sort("t")
     dated = axis != "number" and walls.select((WALL.dt.truncate("1d") == WALL).all()).item()
     ends = axis == "month" and _month_days(next(iter(seen.values()))) == "last"
-    clock = every.drop_nulls().sort("instant") if "instant" in every.columns else None
+    own = seen[next(iter(times))]
+    clock = own.sort("instant") if "instant" in own.columns else None
     return Calendar(axis, origin, size, walls, counts, dated, ends, clock)
 
 
@@ -281,6 +300,21 @@ def _refuse_out_of_phase(seen: Mapping[Bound, pl.DataFrame], axis: Axis, size: i
         raise DataError(
             f"The times of two tables do not match at all: {', but '.join(examples)}. Shift one "
             "under `columns`, or give `step` if both really are on a finer one."
+        )
+
+
+def refuse_coded_dates(calendar: Calendar, time: Value) -> None:
+    """202412 and 202501 are one step apart to their author, and 89 as whole numbers."""
+    walls = calendar.times["wall"]
+    first, last = walls[0], walls[-1]
+    if calendar.axis != "number" or first // 100 == last // 100:
+        return
+    is_coded = any(1900 * unit < first and last < 2100 * unit for unit in (100, 10_000))
+    if is_coded and (walls % 100).is_between(1, 53).all():
+        raise DataError(
+            f"{time.table.label}: {time.name!r} runs from {first} to {last}, which look like dates "
+            "and not like a count of steps. Give `date_format`, such as '%Y%m' or '%Y%m%d', or "
+            "make it a date under `columns`. If it is a count, write `step: 1`."
         )
 
 

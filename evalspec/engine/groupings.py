@@ -102,16 +102,20 @@ def _range_names(edges: Sequence[float]) -> list[str]:
 class Groupings:
     """Adds a column to the rows for each dimension of the spec."""
 
-    def __init__(self, joined: Joined, history: History, rows: str, scored: str) -> None:
+    def __init__(self, joined: Joined, history: History, scored: str) -> None:
         self._joined, self._history, self._scored = joined, history, scored
         self._session = joined.session
-        self.rows = rows
         self.of: dict[Dimension, Grouping] = {}
-        columns = {}
+        self._columns: dict[str, str] = {}
+        self._deciles: str | None = None  # Each series' size decile.
         for index, (dimension, value) in enumerate(joined.columns.dimensions.items()):
-            columns[f"g{index}"], dtype, label = self._group(dimension, value)
+            self._columns[f"g{index}"], dtype, label = self._group(dimension, value)
             self.of[dimension] = Grouping(f"g{index}", dtype, label)
-        self.rows = sql.extend(self.rows, columns)
+
+    def added_to(self, rows: str) -> str:
+        if self._deciles:
+            rows = sql.left_join(rows, self._deciles, "r.sid = j.sid", ["decile"])
+        return sql.extend(rows, self._columns)
 
     def _group(
         self, dimension: Dimension, value: Value | None
@@ -173,8 +177,7 @@ class Groupings:
         sizes = self._session.keep(sql.extend(sizes, {"size": sql.to_digits("exact", 12)}))
         each_once = f"SELECT DISTINCT {', '.join([*units, 'size'])} FROM ({sizes}) AS s"
         decile = f"1 + {_ranges('size', self._quantiles('size', each_once, levels), '<=')}"
-        deciles = f"SELECT sid, {decile} AS decile FROM ({sizes}) AS s"
-        self.rows = sql.left_join(self.rows, deciles, "r.sid = j.sid", ["decile"])
+        self._deciles = f"SELECT sid, {decile} AS decile FROM ({sizes}) AS s"
         return "decile"
 
 

@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+import polars as pl
+
 from evalspec.engine import sql
 from evalspec.engine.joins import SEASONS, Joined, has_cutoffs, needs
 from evalspec.errors import DataError
@@ -12,7 +14,7 @@ KNOWN = "least(c, t - 1)"
 ABOVE_ALL = "CAST('inf' AS DOUBLE)"
 # Rounds of swaps that sort eight values. They run many times as fast as sorting a list a row.
 SORTING_ROUNDS = ("02 13 46 57", "04 15 26 37", "01 23 45 67", "24 35", "14 36", "12 34 56")
-SCALES = {Row.scale: "avg(abs(change))", Row.squared_scale: "avg(change * change)"}
+CHANGES = {Row.scale: "abs(change)", Row.squared_scale: "change * change"}
 
 
 class History:
@@ -24,17 +26,19 @@ class History:
         """The rows, with a column for each baseline by its method's name, and for the scales."""
         spec = self._spec
         running: list[str] = [method for method in ("mean", "naive") if method in spec.methods]
-        if needs(spec, "scale"):
+        if scales := [name for name in CHANGES if needs(spec, name)]:
             if has_cutoffs(spec):
-                running += SCALES
+                running += scales
             else:
-                rows = sql.left_join(rows, self._scales_before_scoring(), "r.sid = j.sid", SCALES)
+                means = {name: f"avg({CHANGES[name]})" for name in scales}
+                before = self.before_scoring(self._changes(self._joined.history), means)
+                rows = sql.left_join(rows, self._session.keep(before), "r.sid = j.sid", scales)
         if running:
             rows = self._with_running(rows, running)
         if "seasonal_naive" in spec.methods or "trailing_quantile" in spec.methods:
             rows = self._with_anchor(rows)
         if "seasonal_naive" in spec.methods:
-            earlier = f"SELECT sid, t, y AS seasonal_naive FROM ({self._joined.history}) AS h"
+            earlier = f"SELECT sid, t, y AS seasonal_naive FROM ({self._anchors}) AS h"
             rows = sql.left_join(
                 rows, earlier, "r.sid = j.sid AND anchor = j.t", ["seasonal_naive"]
             )
@@ -54,9 +58,6 @@ class History:
         return self._session.keep(
             f"SELECT sid, min(t) AS start FROM ({self._scored}) AS r GROUP BY sid"
         )
-
-    def _scales_before_scoring(self) -> str:
-        return self._session.keep(self.before_scoring(self._changes, SCALES))
 
     @cached_property
     def _seasons(self) -> str:
@@ -83,10 +84,8 @@ class History:
             return sql.extend(rows, {"m": str(self._spec.season)})
         return sql.left_join(rows, self._seasons, "r.sid = j.sid", ["m"])
 
-    @property
-    def _changes(self) -> str:
+    def _changes(self, history: str) -> str:
         """The history, with each actual's change from one season earlier by the calendar."""
-        history = self._joined.history
         earlier = f"SELECT sid, t, y AS earlier FROM ({history}) AS h"
         paired = sql.left_join(
             self._with_season(history), earlier, "r.sid = j.sid AND r.t - m = j.t", ["earlier"]
@@ -95,22 +94,54 @@ class History:
 
     def _with_running(self, rows: str, wanted: list[str]) -> str:
         """Adds what is summed over all of a series' actuals up to the cutoff."""
-        scaled = Row.scale in wanted
-        steps = self._changes if scaled else sql.extend(self._joined.history, {"change": "NULL"})
         if not has_cutoffs(self._spec):
             # A scored row's own actual is in the history, so what came before it can ride on that.
-            states = _running(steps, wanted, "ORDER BY t", "1 PRECEDING")
+            weighted = {"total": "y * n", "weight": "n", "last": "y"}
+            states = _running(sql.extend(self._joined.history, weighted), wanted, "1 PRECEDING")
             return sql.left_join(rows, states, "r.sid = j.sid AND r.t = j.t", wanted)
-        # Each cutoff goes among the actuals as an empty row, and takes the sums up to itself.
-        data = self._joined.numbered(self._joined.columns.data, self._joined.data)
-        asked = f"SELECT DISTINCT sid, {KNOWN} AS t FROM ({data}) AS d"
-        merged = (
-            f"SELECT sid, t, y, n, change FROM ({steps}) AS s UNION ALL "
-            f"SELECT sid, t, NULL AS y, 0 AS n, NULL AS change FROM ({asked}) AS a"
+        states = _running(self._between_cutoffs(wanted), wanted, "CURRENT ROW")
+        kept = self._session.keep(f"SELECT sid, t, {', '.join(wanted)} FROM ({states}) AS s")
+        return sql.left_join(rows, kept, "r.sid = j.sid AND least(r.c, r.t - 1) = j.t", wanted)
+
+    def _between_cutoffs(self, wanted: list[str]) -> str:
+        """The actuals summed from one cutoff to the next, as a window over fewer rows is faster."""
+        joined = self._joined
+        data = joined.numbered(joined.columns.data, joined.data)
+        asked = self._session.keep(f"SELECT DISTINCT sid, {KNOWN} AS t FROM ({data}) AS d")
+        known = self._session.fetch(f"SELECT DISTINCT t FROM ({asked}) AS a WHERE t IS NOT NULL")
+        known = known["t"].sort() if known.height else pl.Series([-1])
+        steps = joined.history_steps.filter(joined.history_steps <= known[-1])
+        scan = self._session.scan(pl.DataFrame({"t": steps, "upto": known[known.search_sorted(steps)]}))
+        names = scan.columns
+        next_cutoff = f"SELECT {names['t']} AS t, {names['upto']} AS upto FROM ({scan.sql}) AS s"
+        history = sql.only(joined.history, f"t <= {known[-1]}")
+        history = self._changes(history) if CHANGES.keys() & wanted else history
+        parts = {"last": "max_by(y, t)"} if wanted[0] not in CHANGES else {}
+        parts |= {"total": "sum(y * n)", "weight": "sum(n)"} if "mean" in wanted else {}
+        for name in CHANGES.keys() & wanted:
+            parts |= {f"{name}_total": f"sum({CHANGES[name]})", "changes": "count(change)"}
+        summed = (
+            f"SELECT sid, upto AS t, {sql.listed(parts)} FROM "
+            f"({sql.left_join(history, next_cutoff, 'r.t = j.t', ['upto'])}) AS h GROUP BY sid, upto"
         )
-        states = sql.only(_running(merged, wanted, "ORDER BY t, n DESC", "CURRENT ROW"), "n = 0")
-        at_cutoff = "r.sid = j.sid AND least(r.c, r.t - 1) = j.t"
-        return sql.left_join(rows, self._session.keep(states), at_cutoff, wanted)
+        # A series may have no actual since the cutoff before, and actuals between others' cutoffs.
+        keys = sql.listed({name: f"coalesce(a.{name}, s.{name})" for name in ("sid", "t")})
+        return (
+            f"SELECT {keys}, {', '.join(parts)} FROM ({asked}) AS a "
+            f"FULL JOIN ({summed}) AS s ON a.sid = s.sid AND a.t = s.t"
+        )
+
+    @property
+    def _anchors(self) -> str:
+        """The actuals that a seasonal forecast can be."""
+        joined, season = self._joined, self._spec.season
+        steps = joined.timeline.steps(joined.columns.data, joined.span)
+        if isinstance(season, str) or steps.is_empty():
+            return joined.history
+        first, last = steps[0] - 1, steps[-1] - 1
+        if has_cutoffs(self._spec) and len(known := joined.cutoffs["c"].drop_nulls().sort()):
+            first, last = min(first, known[0]), min(last, known[-1])
+        return sql.only(joined.history, f"t BETWEEN {first - season} AND {last}")
 
     def _with_anchor(self, rows: str) -> str:
         """Adds the latest step that is whole seasons earlier, and known at the cutoff."""
@@ -167,13 +198,14 @@ class History:
         return f"{earliest!s} - m - 1"
 
 
-def _running(steps: str, wanted: list[str], order: str, until: str) -> str:
-    over = f"OVER (PARTITION BY sid {order} ROWS BETWEEN UNBOUNDED PRECEDING AND {until})"
-    sums = {"naive": f"last_value(y IGNORE NULLS) {over}"} if wanted[0] not in SCALES else {}
+def _running(steps: str, wanted: list[str], until: str) -> str:
+    over = f"OVER (PARTITION BY sid ORDER BY t ROWS BETWEEN UNBOUNDED PRECEDING AND {until})"
+    sums = {"naive": f"last_value(last IGNORE NULLS) {over}"} if wanted[0] not in CHANGES else {}
     if "mean" in wanted:
-        sums["average"] = f"sum(y * n) {over} / nullif(sum(n) {over}, 0)"
-    sums |= {name: f"{SCALES[name]} {over}" for name in wanted if name in SCALES}
-    rows = f"SELECT sid, t, n, {sql.listed(sums)} FROM ({steps}) AS s"
+        sums["average"] = f"sum(total) {over} / nullif(sum(weight) {over}, 0)"
+    for name in CHANGES.keys() & wanted:
+        sums[name] = f"sum({name}_total) {over} / nullif(sum(changes) {over}, 0)"
+    rows = f"SELECT sid, t, {sql.listed(sums)} FROM ({steps}) AS s"
     # The mean of a flat series must be its value exactly, or a perfect baseline would not score 0.
     flat = f"abs(average - naive) <= {number(1e-13)} * abs(naive)"
     mean = {"mean": f"CASE WHEN {flat} THEN naive ELSE average END"}

@@ -54,24 +54,36 @@ class Joined:
         self._lookups = [self._lookup(pairs) for pairs in columns.lookup_keys]
         self._refuse_unmatched_lookups()
 
-    def rows(self, data: str | None = None) -> str:
+    def rows(self, data: str | None = None, *, actuals: bool = True) -> str:
+        """Without `actuals` the largest join is spared, and its columns are null."""
         rows = self.numbered(self.columns.data, data or self.data)
         if self.columns.actuals:
             names = _aliases(self.columns.actuals, self._key_of(self.columns.actuals))
-            rows = sql.left_join(rows, self._actuals, "r.sid = j.sid AND r.t = j.t", names)
+            # The smaller the side that is hashed, the faster the join.
+            steps = self.timeline.steps(self.columns.data, self.span)
+            within = f"t BETWEEN {steps[0]} AND {steps[-1]}" if actuals and len(steps) else "FALSE"
+            table = self._actuals if data and actuals else sql.only(self._actuals, within)
+            rows = sql.left_join(rows, table, "r.sid = j.sid AND r.t = j.t", names)
         for table, condition, names in self._lookups:
             rows = sql.left_join(rows, table, condition, names)
         actual = self.columns.actual.alias
-        if self._borrows:
+        if self._borrows and actuals:
             shared = f"SELECT sid, t, {actual} AS shared FROM ({self._own_actuals}) AS a"
             rows = sql.left_join(rows, shared, "r.sid = j.sid AND r.t = j.t", ["shared"])
-        return sql.extend(rows, {"y": self._arrived("shared" if self._borrows else actual)})
+            actual = "shared"
+        return sql.extend(rows, {"y": self._arrived(actual)})
 
     def numbered(self, table: Bound, rows: str) -> str:
         if table not in self._numbers:
             return sql.extend(rows, {"sid": "0"})
         same = sql.all_of(f"r.{v.alias} = j.{v.alias}" for v in self.columns.series[table])
         return sql.left_join(rows, self._numbers[table], same, ["sid"])
+
+    @property
+    def keys_by_actuals(self) -> bool:
+        """Whether a lookup is joined on a column of the table of actuals."""
+        pairs = (pair for lookup in self.columns.lookup_keys for pair in lookup)
+        return any(ours.table is self.columns.actuals for ours, _ in pairs)
 
     @property
     def made(self) -> str:
@@ -97,6 +109,13 @@ class Joined:
             rows = self._own_actuals
         arrived = f"{alias} IS NOT NULL AND t <= {self.timeline.arrived}"
         return f"SELECT sid, t, {alias} AS y, n FROM ({rows}) AS h WHERE {arrived}"
+
+    @cached_property
+    def history_steps(self) -> pl.Series:
+        """Every step at which `history` may have a row."""
+        if self.spec.when_actual_missing == "zero":
+            return pl.int_range(self.timeline.latest_actual + 1, eager=True)
+        return self.timeline.steps(self.columns.actual.table, self._reach)
 
     def _arrived(self, actual: str) -> str:
         timeline = self.timeline
@@ -199,7 +218,8 @@ class Joined:
             parts = f"min({y}) AS {y}, max({y}) AS other, 1 AS n"
             parts += f", count({y}) NOT IN (0, count(*)) AS is_patchy"
         else:
-            parts = f"avg({y}) AS {y}, count({y}) / greatest(count(DISTINCT c), 1) AS n"
+            given = f"coalesce({y}, 0)" if self.spec.when_actual_missing == "zero" else y
+            parts = f"avg({given}) AS {y}, count({given}) / greatest(count(DISTINCT c), 1) AS n"
         kept = self.session.keep(f"SELECT sid, t, {parts} FROM ({rows}) AS r GROUP BY sid, t")
         self._finite(kept)
         if self._is_keyed:
@@ -273,11 +293,12 @@ class Joined:
     def _refuse_unmatched_lookups(self) -> None:
         for pairs in self.columns.lookup_keys:
             ours, theirs = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-            matched = sql.only(self.rows(), f"{theirs[0].alias} IS NOT NULL")
+            rows = self.rows(actuals=self.keys_by_actuals)
+            matched = sql.only(rows, f"{theirs[0].alias} IS NOT NULL")
             if self.session.fetch(f"SELECT t FROM ({matched}) AS m LIMIT 1").is_empty():
                 if self.session.fetch(f"SELECT t FROM ({self.data}) AS d LIMIT 1").is_empty():
                     return
-                sides = [(self.rows(), ours), (theirs[0].table.query(), theirs)]
+                sides = [(rows, ours), (theirs[0].table.query(), theirs)]
                 raise keys.no_match(self.session, sides)
 
 

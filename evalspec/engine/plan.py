@@ -1,6 +1,5 @@
 """Chooses the cubes: as few groupings of the rows as will serve every slicing."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -24,11 +23,11 @@ class Cube:
     is_centred: bool = False
 
 
-def block_columns(rows: Rows) -> dict[str, str]:
-    blocks, when_scored = rows.blocks, f"CASE WHEN {IS_SCORED} THEN {{}} END".format
+def block_columns(rows: Rows, condition: str = IS_SCORED) -> dict[str, str]:
+    blocks, when = rows.blocks, f"CASE WHEN {condition} THEN {{}} END".format
     if blocks.kind != "times":
         return {}
-    return {"tick": when_scored(blocks.tick_sql), "long_block": when_scored(blocks.long_block_sql)}
+    return {"tick": when(blocks.tick_sql), "long_block": when(blocks.long_block_sql)}
 
 
 def plan_cubes(rows: Rows, slicings: Sequence[list[str]], centred: frozenset[int]) -> list[Cube]:
@@ -74,7 +73,7 @@ def _count_groups(rows: Rows, columns: list[str]) -> int:
 
 
 class _Sizes:
-    """Numbers of groups, judged from a sample of the scored rows."""
+    """Numbers of groups, judged from a sample of the rows at scored times."""
 
     def __init__(self, rows: Rows, columns: list[str]) -> None:
         self._rows = rows.count
@@ -82,14 +81,12 @@ class _Sizes:
         self._known: dict[frozenset[str], tuple[int, float]] = {}
         if not {*columns} - {"sid"}:
             return
-        stride = max(rows.count // SAMPLE, 1)
-        while math.gcd(stride, 2 * 3 * 5 * 7 * 13) > 1:  # Keeps it out of step with any season.
-            stride -= 1
-        tidied = {grouping.column: grouping.tidied for grouping in rows.groupings.values()}
-        selected = {name: tidied.get(name, name) for name in columns} | block_columns(rows)
+        span, stride = rows.settled.span, max(rows.count // SAMPLE, 1)
+        selected = {name: name for name in columns} | block_columns(rows, "TRUE")
+        chosen = f"hash(position) % {stride} = 0 AND t BETWEEN {span.first} AND {span.last}"
         sample = rows.session.fetch(
-            f"SELECT {sql.listed(selected)} FROM ({rows.sliced}) AS r "
-            f"WHERE position % {stride} = 0 AND {IS_SCORED} LIMIT {5 * SAMPLE}"
+            f"SELECT {sql.listed(selected)} FROM ({rows.outline}) AS r "
+            f"WHERE {chosen} LIMIT {5 * SAMPLE}"
         )
         self._sample = sample.select(pl.col(name).hash(i) for i, name in enumerate(sample.columns))
 

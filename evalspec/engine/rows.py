@@ -35,12 +35,16 @@ class Rows:
         self.blocks = plan_blocks(spec, timeline.calendar, self.settled.span)
 
         rows = self.settled.rows
-        if len(columns.tables) > 1 and self.count <= FEW_ROWS:
-            rows = session.keep(rows)
+        is_kept = len(columns.tables) > 1 and self.count <= FEW_ROWS
+        rows = session.keep(rows) if is_kept else rows
         history = History(joined, sql.only(rows, IS_SCORED))
-        groupings = Groupings(joined, history, rows, sql.only(rows, IS_SCORED))
+        groupings = Groupings(joined, history, sql.only(rows, IS_SCORED))
         self.groupings = groupings.of
-        self.sliced = rows = groupings.rows  # Enough to tell how many groups there are.
+        self.sliced = rows = groupings.added_to(rows)
+        # The rows' groups at the least cost: they may lack actuals, and their `status`.
+        values = filter(None, [*columns.dimensions.values(), *columns.predictions.values()])
+        needs_actuals = joined.keys_by_actuals or any(v.table is columns.actuals for v in values)
+        self.outline = rows if is_kept else groupings.added_to(joined.rows(actuals=needs_actuals))
 
         self.forecasts = self._forecasts()
         if spec.time:

@@ -103,6 +103,14 @@ class Sums:
         cubes = plan_cubes(rows, [[g.column for g in each] for each in self._slicings], centred)
         filled = {i: cube for plan, cube in self._filled(cubes) for i in plan.slicings}
         self.by_status = self._count(filled[0])
+        # Rows that are not scored can make a slicing look large enough for long blocks.
+        too_coarse = [
+            Cube([*(c for c in plan.columns if c != "long_block"), "tick"], [index], plan.is_centred)
+            for plan in cubes
+            for index in plan.slicings
+            if "long_block" in plan.columns and not self._is_large(index, filled[index])
+        ]
+        filled |= {plan.slicings[0]: cube for plan, cube in self._filled(too_coarse)}
         self._patterns = filled[0].filter(status=Status.SCORED).select("status", *self._flags)
         self._patterns = self._patterns.unique().sort(pl.all()).with_row_index("pattern")
         self.groups: list[Groups] = []
@@ -166,6 +174,11 @@ class Sums:
         for index in chosen:
             cells = _numbered(cells, self.groups[index]).rename({"group": f"in{index}"})
         return cells.select(*(f"in{index}" for index in chosen), rows="n")
+
+    def _is_large(self, index: int, cube: pl.DataFrame) -> bool:
+        keys = cube.select("status", *(grouping.column for grouping in self._slicings[index]))
+        scored = keys.filter(status=Status.SCORED)
+        return any(part.n_unique() > MANY_GROUPS for part in (scored.head(20 * MANY_GROUPS), scored))
 
     def _filled(self, cubes: list[Cube]) -> Iterable[tuple[Cube, pl.DataFrame]]:
         plain = [cube for cube in cubes if not cube.is_centred]

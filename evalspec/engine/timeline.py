@@ -9,11 +9,12 @@ from typing import Literal
 import polars as pl
 
 from evalspec.engine import sql
-from evalspec.engine.calendar import Calendar, Moment, survey
+from evalspec.engine.calendar import Calendar, Moment, refuse_coded_dates, survey
 from evalspec.engine.columns import Columns
 from evalspec.engine.session import Session
 from evalspec.engine.tables import Bound
 from evalspec.errors import DataError
+from evalspec.spec.model import Spec
 from evalspec.spec.scope import Window, moment
 
 END = 2**62  # Later than any step.
@@ -41,6 +42,8 @@ class Timeline:
         self.latest_actual = 0
         if columns.time:
             self.calendar = survey(session, columns.time, columns.cutoff, columns.spec.step)
+            if _counts_steps(columns.spec):
+                refuse_coded_dates(self.calendar, columns.time[columns.data])
             if as_of is not None:
                 day_end = self.calendar.moment(as_of, "--as-of", end=True)
                 self.arrived = self.calendar.last_step(day_end)
@@ -125,6 +128,13 @@ class Timeline:
                 "scored. Check `actual`, and that the actuals have arrived."
             )
         return latest
+
+
+def _counts_steps(spec: Spec) -> bool:
+    """Whether the scores depend on how far apart times are, with no `step` to vouch for that."""
+    lags = {*spec.methods} - {"mean", "naive"} or any("scale" in m.metric.needs for m in spec.measures)
+    spans = spec.cutoff or spec.horizon or spec.grain or (spec.window and spec.window.last)
+    return not spec.step and bool(lags or spans or spec.when_actual_missing == "zero")
 
 
 def _bounds(

@@ -40,7 +40,7 @@ def age(study: Study, most: str, as_of: date | int | None) -> Outcome:
         if calendar.dated or (not length.number and length.microseconds % DAY == 0):
             latest, now = (datetime.combine(each.date(), time()) for each in (latest, now))
         days, unit = (now - latest).total_seconds() / 86_400, " days"
-        is_stale = latest < calendar.before(now, most, on_step=False)  # type: ignore[operator]
+        is_stale = latest < calendar.before(now, most)  # type: ignore[operator]
     failure = f"It is {calendar.label(step)}, which is {figure(days, 3)}{unit} old."
     return Outcome(settled(days), failure if is_stale else None)
 

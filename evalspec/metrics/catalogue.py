@@ -285,7 +285,7 @@ def mase(row: Row) -> Recipe:
     aims_at="mean",
     unit="number",
     growth="quadratic",
-    needs=SCALED,
+    needs=SCALED | {"squared_scale"},
 )
 def rmsse(row: Row) -> Recipe:
     return scaled(squared(row), row.squared_scale).then(Quantity.root)

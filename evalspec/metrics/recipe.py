@@ -81,7 +81,7 @@ def reduced(value: str, reduce: Literal["max", "median"]) -> Recipe:
 
 Aim = Literal["mean", "median", "below the median", "quantile", "costs", "distribution"]
 Unit = Literal["actual", "percent", "number", "cost"]
-Need = Literal["scale", "costs", "share"]
+Need = Literal["scale", "squared_scale", "costs", "share"]
 
 
 class Argument(NamedTuple):
