@@ -1,47 +1,55 @@
 """Every score as one table, and the part of it that the JSON holds."""
 
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
 import polars as pl
 
 from evalspec.metrics.recipe import Measure
-from evalspec.scorecard.frame import NUMBERS, SCHEMA, slicing_name
-from evalspec.scorecard.model import Score
+from evalspec.scorecard.finding import Slice
+from evalspec.scorecard.frame import NUMBERS, slicing_name
 from evalspec.scoring.study import Study
 
 
 def score_frame(study: Study) -> pl.DataFrame:
-    """By group, then forecast, then metric."""
-    groups, forecasts, measures = study.sums.group_count, study.rows.forecasts, study.measures
-    numbers = pl.concat((_numbers(study, measure) for measure in measures), rechunk=True)
-    row = pl.int_range(numbers.height, dtype=pl.UInt32, eager=True)
-    measure, pair = row % len(measures), row // len(measures)
-    forecast, group = pair % len(forecasts), pair // len(forecasts)
-    slicings = (
-        pl.DataFrame({"slice": each.texts}).with_columns(
-            slicing=pl.lit(slicing_name(each.labels.columns))
-        )
+    """By metric, then forecast, then group. The parts share their columns of text."""
+    groups = study.sums.group_count
+    texts = pl.concat(
+        pl.DataFrame({"slicing": slicing_name(each.labels.columns), "slice": each.texts})
         for each in study.sums.groups
-    )
-    roles = ["model" if each.is_model else "baseline" for each in forecasts.values()]
-    names = {"metric": [m.name for m in measures], "metric_id": [m.id for m in measures]}
-    parts = [
-        pl.concat(slicings, rechunk=True)[group],
-        pl.DataFrame({"model": list(forecasts), "role": roles})[forecast],
-        pl.DataFrame(names)[measure],
-        numbers[(measure * len(forecasts) + forecast) * groups + group],
-    ]
-    columns = {column.name: column for part in parts for column in part.get_columns()}
-    return pl.DataFrame([columns[name] for name in SCHEMA])
+    ).rechunk()
+
+    @cache
+    def every(text: str) -> pl.Series:
+        return pl.Series([text]).new_from_index(0, groups)
+
+    parts = []
+    for measure in study.measures:
+        numbers = _numbers(study, measure).to_dict()
+        for index, (name, forecast) in enumerate(study.rows.forecasts.items()):
+            role = "model" if forecast.is_model else "baseline"
+            words = {"model": name, "role": role, "metric": measure.name, "metric_id": measure.id}
+            columns = texts.to_dict() | {key: every(word) for key, word in words.items()}
+            columns |= {key: each.slice(index * groups, groups) for key, each in numbers.items()}
+            parts.append(pl.DataFrame(columns))
+    return pl.concat(parts, rechunk=False)
 
 
 def kept_scores(
-    study: Study, frame: pl.DataFrame, labels: dict[int, dict[str, str | None]]
-) -> list[Score]:
-    """The scores of the groups that have a label."""
-    each = frame.height // study.sums.group_count
-    rows = [row for group in labels for row in range(group * each, (group + 1) * each)]
-    found = frame.drop("slicing", "slice")[rows].to_dicts()
-    slices = (label for label in labels.values() for _ in range(each))
-    return [Score(slice=label, **score) for label, score in zip(slices, found, strict=True)]
+    study: Study, frame: pl.DataFrame, labels: Mapping[int, Slice]
+) -> list[dict[str, Any]]:
+    """The scores of the groups that have a label: by group, then forecast, then metric."""
+    groups, forecasts = study.sums.group_count, len(study.rows.forecasts)
+    starts = [
+        (measure * forecasts + forecast) * groups
+        for forecast in range(forecasts)
+        for measure in range(len(study.measures))
+    ]
+    rows = [start + group for group in labels for start in starts]
+    found = frame.drop("slicing", "slice")[rows].to_dict(as_series=False)
+    found["slice"] = [label for label in labels.values() for _ in starts]
+    return [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
 
 
 def _numbers(study: Study, measure: Measure) -> pl.DataFrame:

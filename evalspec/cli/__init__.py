@@ -1,5 +1,7 @@
 """The `evalspec` command. Each module imports what is heavy inside its command."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -46,4 +48,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # A scheduler stops a job with SIGTERM, and spilled files must go then too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports make many objects and no garbage, and the last collection would only delay the exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     cli(prog_name="evalspec")

@@ -135,7 +135,8 @@ def _on_clock(instant: str, clock: pl.DataFrame) -> str:
     marks = clock.select(since=(at + at.shift()) // 2, offset=WALL.cast(pl.Int64) - at)
     (_, first), *later = marks.filter(pl.col("offset").diff().ne_missing(0)).rows()
     cases = "".join(f" WHEN epoch_us({instant}) >= {at} THEN {by}" for at, by in reversed(later))
-    return f"make_timestamp(epoch_us({instant}) + {f'CASE{cases} ELSE {first} END' if later else first})"
+    offset = f"CASE{cases} ELSE {first} END" if later else first
+    return f"make_timestamp(epoch_us({instant}) + {offset})"
 
 
 def survey(

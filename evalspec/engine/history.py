@@ -108,10 +108,12 @@ class History:
         joined = self._joined
         data = joined.numbered(joined.columns.data, joined.data)
         asked = self._session.keep(f"SELECT DISTINCT sid, {KNOWN} AS t FROM ({data}) AS d")
-        known = self._session.fetch(f"SELECT DISTINCT t FROM ({asked}) AS a WHERE t IS NOT NULL")
-        known = known["t"].sort() if known.height else pl.Series([-1])
+        found = self._session.fetch(f"SELECT DISTINCT t FROM ({asked}) AS a WHERE t IS NOT NULL")
+        known = found["t"].sort() if found.height else pl.Series([-1])
         steps = joined.history_steps.filter(joined.history_steps <= known[-1])
-        scan = self._session.scan(pl.DataFrame({"t": steps, "upto": known[known.search_sorted(steps)]}))
+        scan = self._session.scan(
+            pl.DataFrame({"t": steps, "upto": known[known.search_sorted(steps)]})
+        )
         names = scan.columns
         next_cutoff = f"SELECT {names['t']} AS t, {names['upto']} AS upto FROM ({scan.sql}) AS s"
         history = sql.only(joined.history, f"t <= {known[-1]}")
@@ -120,10 +122,8 @@ class History:
         parts |= {"total": "sum(y * n)", "weight": "sum(n)"} if "mean" in wanted else {}
         for name in CHANGES.keys() & wanted:
             parts |= {f"{name}_total": f"sum({CHANGES[name]})", "changes": "count(change)"}
-        summed = (
-            f"SELECT sid, upto AS t, {sql.listed(parts)} FROM "
-            f"({sql.left_join(history, next_cutoff, 'r.t = j.t', ['upto'])}) AS h GROUP BY sid, upto"
-        )
+        history = sql.left_join(history, next_cutoff, "r.t = j.t", ["upto"])
+        summed = f"SELECT sid, upto AS t, {sql.listed(parts)} FROM ({history}) AS h GROUP BY 1, 2"
         # A series may have no actual since the cutoff before, and actuals between others' cutoffs.
         keys = sql.listed({name: f"coalesce(a.{name}, s.{name})" for name in ("sid", "t")})
         return (

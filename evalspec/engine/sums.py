@@ -105,7 +105,9 @@ class Sums:
         self.by_status = self._count(filled[0])
         # Rows that are not scored can make a slicing look large enough for long blocks.
         too_coarse = [
-            Cube([*(c for c in plan.columns if c != "long_block"), "tick"], [index], plan.is_centred)
+            Cube(
+                [*(c for c in plan.columns if c != "long_block"), "tick"], [index], plan.is_centred
+            )
             for plan in cubes
             for index in plan.slicings
             if "long_block" in plan.columns and not self._is_large(index, filled[index])
@@ -178,7 +180,9 @@ class Sums:
     def _is_large(self, index: int, cube: pl.DataFrame) -> bool:
         keys = cube.select("status", *(grouping.column for grouping in self._slicings[index]))
         scored = keys.filter(status=Status.SCORED)
-        return any(part.n_unique() > MANY_GROUPS for part in (scored.head(20 * MANY_GROUPS), scored))
+        return any(
+            part.n_unique() > MANY_GROUPS for part in (scored.head(20 * MANY_GROUPS), scored)
+        )
 
     def _filled(self, cubes: list[Cube]) -> Iterable[tuple[Cube, pl.DataFrame]]:
         plain = [cube for cube in cubes if not cube.is_centred]
@@ -257,7 +261,10 @@ class Sums:
             cells = cells.with_columns(pattern=pl.lit(0, pl.UInt32))
         units = self._units(cells.columns, is_large=groups.size > MANY_GROUPS)
         keys = ["group", "pattern", *["sid"] * ("sid" in cube.columns), *units]
-        return cells.with_columns(**units).group_by(keys).agg(map(reduction, self.terms.additive))
+        cells = cells.with_columns(**units)
+        if groups.size * LONG_BLOCKS >= cells.height:  # There is next to nothing to add up.
+            return cells.select(*keys, *self.terms.additive)
+        return cells.group_by(keys).agg(map(reduction, self.terms.additive))
 
     def _add_groups(self, index: int, cube: pl.DataFrame) -> Groups:
         slicing = self._slicings[index]

@@ -132,7 +132,9 @@ class Timeline:
 
 def _counts_steps(spec: Spec) -> bool:
     """Whether the scores depend on how far apart times are, with no `step` to vouch for that."""
-    lags = {*spec.methods} - {"mean", "naive"} or any("scale" in m.metric.needs for m in spec.measures)
+    lags = {*spec.methods} - {"mean", "naive"} or any(
+        "scale" in m.metric.needs for m in spec.measures
+    )
     spans = spec.cutoff or spec.horizon or spec.grain or (spec.window and spec.window.last)
     return not spec.step and bool(lags or spans or spec.when_actual_missing == "zero")
 

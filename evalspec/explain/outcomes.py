@@ -64,6 +64,7 @@ class Trial:
         def value(recipe: Recipe, side: dict[str, str]) -> float | None:
             parts = quantities(totals, side)
             found = recipe.formula(parts).value
-            return None if reasons(recipe, parts, found).item() else settled(found.item())
+            why_not = reasons(recipe, parts, found)
+            return None if why_not is not None and why_not.item() else settled(found.item())
 
         return list(map(value, recipes, sides))

@@ -31,7 +31,7 @@ class Quantity:
 
     def __truediv__(self, other: Quantity) -> Quantity:
         value = self.value / other.value
-        inverse = other.value**-1.0
+        inverse = 1.0 / other.value
         return _chain(value, (self, inverse), (other, value * inverse * -1.0))
 
     def complement(self) -> Quantity:
@@ -40,7 +40,7 @@ class Quantity:
 
     def root(self) -> Quantity:
         value = self.value.sqrt()
-        return _chain(value, (self, (value**-1.0 * 0.5).replace(float("inf"), 0.0)))
+        return _chain(value, (self, (0.5 / value).replace(float("inf"), 0.0)))
 
     def fixed(self) -> Quantity:
         """The same value, taken as known and not as estimated."""

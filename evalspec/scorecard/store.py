@@ -8,6 +8,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -46,9 +47,11 @@ def save(card: Scorecard, out: Path) -> Path:
     failure = f"The scorecard could not be stored in {home}"
     try:
         partial.mkdir(parents=True)
-        _write(partial / JSON, card.to_json().encode())
-        _write(partial / MARKDOWN, card.to_markdown().encode())
-        _write(partial / PARQUET, _parquet(card))
+        with ThreadPoolExecutor(1) as pool:
+            scores = pool.submit(lambda: _write(partial / PARQUET, _parquet(card)))
+            _write(partial / JSON, card.to_json().encode())
+            _write(partial / MARKDOWN, card.to_markdown().encode())
+            scores.result()
         stored = partial.rename(home / card.run.id)
         failure = f"The scorecard is in {stored}, but `latest` could not be refreshed"
         _refresh_latest(home)
@@ -130,13 +133,13 @@ def _open(file: Path, model: type[Stored]) -> Stored:
     return stored
 
 
-def _parquet(card: Scorecard) -> bytes:
+def _parquet(card: Scorecard) -> memoryview:
     buffer = io.BytesIO()
     card.to_polars().write_parquet(buffer, compression="snappy", statistics=False)
-    return buffer.getvalue()
+    return buffer.getbuffer()
 
 
-def _write(file: Path, content: bytes) -> None:
+def _write(file: Path, content: bytes | memoryview) -> None:
     with file.open("wb") as stream:
         stream.write(content)
         stream.flush()

@@ -5,6 +5,7 @@ A standard error comes from linearising the metric's formula and treating blocks
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
@@ -33,6 +34,8 @@ SCHEMA = pl.Schema(
         "freedom": pl.Int64,
     }
 )
+_BLANKS = {name: pl.lit(None, dtype).alias(name) for name, dtype in SCHEMA.items()}
+Subjects = tuple[tuple[str, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class Scorer:
         self._rows = rows
         self._terms = Terms(weighted=bool(rows.spec.weight))
         self._recipes: dict[tuple[Measure, str, str | None], tuple[Recipe, Side] | str] = {}
+        self._numbered = cache(_numbered)  # Most questions are about the same subjects.
         asked = list(dict.fromkeys(questions))
         for question in asked:
             self._register(question)
@@ -149,8 +153,8 @@ class Scorer:
             else:
                 recipes = (self._recipe(question.measure, name) for name in names)
                 reason = next(each for each in recipes if isinstance(each, str))
-                blank = _keys([names], groups) | {"n": pl.lit(0), "undefined": pl.lit(reason)}
-                parts.append(_conformed(blank))
+                blank = _conformed(self._numbered((names,), groups))
+                parts.append(blank.with_columns(n=pl.lit(0, pl.Int64), undefined=pl.lit(reason)))
         return pl.concat(parts)
 
     def _estimates(self, question: Question, subjects: list[Subject], groups: int) -> pl.DataFrame:
@@ -165,14 +169,20 @@ class Scorer:
         sums = [_stacked(held, side) for side in range(len(subjects[0].names))]
         values = [recipe.formula(each) for each in sums]
         reasons = [views.reasons(recipe, s, v.value) for s, v in zip(sums, values, strict=True)]
-        shown = [_where(v.value, r.is_null()) for v, r in zip(values, reasons, strict=True)]
+        shown = [
+            each.value if why is None else _where(each.value, why.is_null())
+            for each, why in zip(values, reasons, strict=True)
+        ]
         n = sums[0]["n"].value
-        columns = _keys([subject.names for subject in subjects], groups)
-        columns |= {"n": n.fill_null(0), "value": shown[0], "undefined": reasons[0]}
+        keys = self._numbered(tuple(subject.names for subject in subjects), groups)
+        columns: dict[str, pl.Series | None] = {
+            **keys,
+            "n": n.fill_null(0) if n.has_nulls() else n,
+            "value": shown[0],
+            "undefined": reasons[0],
+        }
         if recipe.imprecise:
-            self._imprecise |= {
-                *pl.select(columns["group"]).to_series().filter(recipe.imprecise(sums[0]))
-            }
+            self._imprecise |= {*keys["group"].filter(recipe.imprecise(sums[0]))}
 
         estimate, known = values[0], shown[0]
         if len(sums) == 2:
@@ -205,7 +215,7 @@ class Scorer:
         view = self._views[key]
         medians = self._medians_of(subject, [], groups)
         extra = {name: views.aligned(found, groups)["median"] for name, found in medians.items()}
-        return view, {**view.totals, **extra} if extra else view.totals, subject.sides
+        return view, extra, subject.sides
 
     def _by_series(self, question: Question, subject: Subject, groups: int) -> "Held":
         cells = self._cells(self.sums.shared_by(subject.names), groups)
@@ -213,7 +223,7 @@ class Scorer:
         spread = BySeries.of(cells, unit, subject.recipes[0], subject.sides, medians)
         self._imprecise |= {*spread.imprecise}
         view = View(spread.cells, groups, unit, self._terms)
-        return view, view.totals, BySeries.sides(len(subject.sides))
+        return view, {}, BySeries.sides(len(subject.sides))
 
     def _medians_of(self, subject: Subject, by: list[str], groups: int) -> dict[str, pl.DataFrame]:
         found = {}
@@ -228,7 +238,7 @@ class Scorer:
         return found
 
 
-Held = tuple[View, Mapping[str, pl.Series], Sequence[Side]]
+Held = tuple[View, Mapping[str, pl.Series], Sequence[Side]]  # The mapping has any medians.
 
 
 def _stacked(held: list[Held], side: int) -> dict[str, Quantity]:
@@ -236,7 +246,12 @@ def _stacked(held: list[Held], side: int) -> dict[str, Quantity]:
     stacked = {}
     for role in held[0][2][side]:
         columns = tuple(sides[side][role] for _, _, sides in held)
-        values = _joined([totals[name] for (_, totals, _), name in zip(held, columns, strict=True)])
+        values = _joined(
+            [
+                medians[name] if name in medians else view.total(name)
+                for (view, medians, _), name in zip(held, columns, strict=True)
+            ]
+        )
         stacked[role] = Quantity(values, {columns: 1.0} if columns[0].startswith("sum_") else {})
     return stacked
 
@@ -244,16 +259,8 @@ def _stacked(held: list[Held], side: int) -> dict[str, Quantity]:
 def _errors(
     estimate: Quantity, known: pl.Series, n: pl.Series, held: list[View]
 ) -> dict[str, pl.Series]:
-    pairs = list(combinations_with_replacement(estimate.slopes, 2))
-    wanted: dict[View, list[tuple[str, str]]] = {view: [] for view in held}
-    for one, other in pairs:
-        for view, *pair in zip(held, one, other, strict=True):  # type: ignore[call-overload]
-            wanted[view].append((pair[0], pair[1]))
-    for view, products in wanted.items():
-        view.prepare(products)
-
     variance = gross = known * 0.0
-    for one, other in pairs:
+    for one, other in combinations_with_replacement(estimate.slopes, 2):
         product = _joined([v.product(a, b) for v, a, b in zip(held, one, other, strict=True)])  # type: ignore[call-overload]
         part = product * estimate.slopes[one] * estimate.slopes[other]
         variance += part if one == other else part * 2.0
@@ -276,17 +283,13 @@ def _where(values: pl.Series, keep: pl.Series) -> pl.Series:
     return pl.select(pl.when(pl.lit(keep)).then(pl.lit(values))).to_series()
 
 
-def _keys(subjects: Sequence[tuple[str, ...]], groups: int) -> dict[str, pl.Series | pl.Expr]:
-    index = pl.int_range(len(subjects) * groups, dtype=pl.UInt32)
-    names = [
-        pl.lit(pl.Series(each)).gather(index // groups) for each in zip(*subjects, strict=True)
-    ]
+def _numbered(subjects: Subjects, groups: int) -> dict[str, pl.Series]:
+    index = pl.int_range(len(subjects) * groups, dtype=pl.UInt32, eager=True)
+    names = [pl.Series(each).gather(index // groups) for each in zip(*subjects, strict=True)]
     return {"group": index % groups, **dict(zip(("forecast", "rival"), names, strict=False))}
 
 
-def _conformed(columns: Mapping[str, pl.Series | pl.Expr]) -> pl.DataFrame:
-    def column(name: str) -> pl.Expr:
-        given = columns.get(name)
-        return given if isinstance(given, pl.Expr) else pl.lit(given)
-
-    return pl.select(column(name).cast(dtype).alias(name) for name, dtype in SCHEMA.items())
+def _conformed(columns: Mapping[str, pl.Series | None]) -> pl.DataFrame:
+    given = {name: column for name, column in columns.items() if column is not None}
+    found = pl.DataFrame({name: column.cast(SCHEMA[name]) for name, column in given.items()})
+    return found.select(name if name in given else _BLANKS[name] for name in SCHEMA)

@@ -37,14 +37,14 @@ def with_interval(question: Question, found: pl.DataFrame, confidence: float) ->
     paired = any(len(names) == 2 for names in question.subjects[:1])
     centre = pl.col("skill" if paired else "value")
     least, most = (None, 1) if paired else question.measure.metric.bounds
+    shown = rounded(pl.col(["value", "rival_value", "skill"] if paired else ["value"]))
+    if not found["error"].count():
+        return found.with_columns(shown, low="error", high="error")
     reach = pl.col("error") * student.criticals(confidence, found["freedom"])
     ends = {"low": centre - reach, "high": centre + reach}
     if least is not None or most is not None:
         ends = {name: end.clip(least, most) for name, end in ends.items()}
-    shown = ["value", "rival_value", "skill"] if paired else ["value"]
-    return found.with_columns(
-        rounded(pl.col(shown)), **{name: rounded(end) for name, end in ends.items()}
-    )
+    return found.with_columns(shown, **{name: rounded(end) for name, end in ends.items()})
 
 
 class Study:
@@ -131,9 +131,8 @@ class Study:
     def _overalls(self, question: Question) -> dict[tuple[str, ...], dict[str, Any]]:
         """Hashing a question takes a step for each subject, so loops look it up once."""
         if question not in self._overall:
-            found = self._rounded.get(question, self[question]).filter(group=0)
-            if question not in self._rounded:
-                found = with_interval(question, found, self.spec.confidence)
+            found = self.with_interval(question)
+            found = found.gather_every(self.sums.group_count) if question.sliced else found
             self._overall[question] = dict(zip(question.subjects, found.to_dicts(), strict=True))
         return self._overall[question]
 

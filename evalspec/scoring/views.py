@@ -1,6 +1,6 @@
 """The sums of the rows that some forecasts share, by group and by block."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,42 +35,33 @@ class View:
     """`unit` names the cells' column of blocks. With none, each row was its own block."""
 
     def __init__(self, cells: pl.DataFrame, groups: int, unit: str | None, terms: Terms) -> None:
-        self._cells, self._groups, self._unit, self._terms = cells, groups, unit, terms
+        self._unit, self._terms = unit, terms
+        by_block = rolled_up(cells, ["group", unit] if unit else ["group"])
+        # A list of blocks for each group: these sum several times as fast as a new grouping does.
+        self._lists = aligned(by_block.group_by("group").agg(pl.all()), groups).to_dict()
+        self._totals: dict[str, pl.Series] = {}
         self._products: dict[tuple[str, str], pl.Series] = {}
 
     @cached_property
-    def totals(self) -> dict[str, pl.Series]:
-        return aligned(rolled_up(self._cells, ["group"]), self._groups).to_dict()
-
-    @cached_property
-    def _by_block(self) -> pl.DataFrame:
-        return rolled_up(self._cells, ["group", self._unit or "group"]).sort("group")
-
-    @cached_property
     def blocks(self) -> pl.Series | None:
-        if self._unit is None:
-            return None
-        return aligned(self._by_block.group_by("group").len(), self._groups)["len"]
+        return self._lists[self._unit].list.len() if self._unit else None
 
-    def prepare(self, pairs: Iterable[tuple[str, str]]) -> None:
-        """Compute, all at once, the products that will be asked for."""
-        new = [pair for pair in dict.fromkeys(map(_unordered, pairs)) if pair not in self._products]
-        if self._unit is None:
-            self._products |= {pair: self.totals[self._terms.product(*pair)] for pair in new}
-        elif new:
-            columns = self._by_block.to_dict()
-            products = {str(i): columns[a] * columns[b] for i, (a, b) in enumerate(new)}
-            summed = pl.DataFrame({"group": columns["group"], **products}).group_by("group").sum()
-            found = aligned(summed, self._groups).drop("group").get_columns()
-            self._products |= dict(zip(new, found, strict=True))
+    def total(self, name: str) -> pl.Series:
+        if name not in self._totals:
+            blocks = self._lists[name].list
+            self._totals[name] = {"sum": blocks.sum, "min": blocks.min, "max": blocks.max}[
+                name[:3]
+            ]()
+        return self._totals[name]
 
     def product(self, one: str, other: str) -> pl.Series:
         """For each group, the sum over its blocks of one term times another."""
-        return self._products[_unordered((one, other))]
-
-
-def _unordered(pair: tuple[str, str]) -> tuple[str, str]:
-    return min(pair), max(pair)
+        if self._unit is None:
+            return self.total(self._terms.product(one, other))
+        pair = min(one, other), max(one, other)
+        if pair not in self._products:
+            self._products[pair] = (self._lists[one] * self._lists[other]).list.sum()
+        return self._products[pair]
 
 
 def quantities(totals: Mapping[str, pl.Series], side: Side) -> dict[str, Quantity]:
@@ -80,12 +71,12 @@ def quantities(totals: Mapping[str, pl.Series], side: Side) -> dict[str, Quantit
     }
 
 
-def reasons(recipe: Recipe, sums: Mapping[str, Quantity], value: pl.Series) -> pl.Series:
-    """Why each value is undefined, or null where it is not."""
+def reasons(recipe: Recipe, sums: Mapping[str, Quantity], value: pl.Series) -> pl.Series | None:
+    """Why each value is undefined, or null where it is not. None if all are defined."""
     if value.is_finite().all(ignore_nulls=False) and not any(
         test(sums).any() for test in recipe.undefined.values()
     ):
-        return pl.repeat(None, len(value), dtype=pl.String, eager=True)
+        return None
     tests = {
         "it has no forecast on these rows": sums["n"].value.is_null(),
         **{reason: test(sums) for reason, test in recipe.undefined.items()},
@@ -128,7 +119,8 @@ class BySeries:
         for index, side in enumerate(sides):
             sums = quantities(totals, side)
             score = recipe.formula(sums)
-            defined &= reasons(recipe, sums, score.value).is_null()
+            if (why := reasons(recipe, sums, score.value)) is not None:
+                defined &= why.is_null()
             imprecise |= recipe.imprecise(sums) if recipe.imprecise else False
             columns[f"score{index}"] = score.value
             pull = pl.col(f"score{index}") * share

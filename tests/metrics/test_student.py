@@ -12,7 +12,9 @@ FREEDOMS = [1, 2, 3, 4, 7, 30, 199, 200, 201, 500, 10_000_000]
 @pytest.mark.parametrize("confidence", [0.5, 0.8, 0.95, 0.99, 0.9999])
 def test_critical_values(confidence):
     expected = stats.t.ppf((1 + confidence) / 2, FREEDOMS)
-    found = student.criticals(confidence, pl.Series([*FREEDOMS, None])).to_list()
+    found = (
+        pl.select(student.criticals(confidence, pl.Series([*FREEDOMS, None]))).to_series().to_list()
+    )
     assert found == [*(pytest.approx(t, rel=1e-7) for t in expected), None]
 
 
