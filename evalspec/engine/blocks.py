@@ -33,8 +33,11 @@ class Blocks:
 
     @property
     def long_block_sql(self) -> str:
-        block = f"least((t - {self.first}) // {self.length}, {self.count - 1})"
-        return f"{block} * {min(LONG_BLOCKS, self.count)} // {self.count}"
+        # Comparing is faster than dividing.
+        parts = min(LONG_BLOCKS, self.count)
+        starts = (self.length * math.ceil(part * self.count / parts) for part in range(1, parts))
+        cases = "".join(f" WHEN t < {self.first + at} THEN {i}" for i, at in enumerate(starts))
+        return f"CASE{cases} ELSE {parts - 1} END" if cases else "0"
 
 
 def plan_blocks(spec: Spec, calendar: Calendar | None, scored: Span) -> Blocks:

@@ -117,6 +117,18 @@ class Groupings:
             rows = sql.left_join(rows, self._deciles, "r.sid = j.sid", ["decile"])
         return sql.extend(rows, self._columns)
 
+    def traits(self) -> tuple[str, frozenset[str]]:
+        """A row for each series with the columns that are the same on all its rows, and those."""
+        joined = self._joined
+        columns = {
+            self.of[dimension].column: f"min({value.alias})"
+            for dimension, value in joined.columns.dimensions.items()
+            if value and joined.is_trait(value) and value.dtype == pl.String
+            if not dimension.is_cut
+        }
+        query = f"SELECT sid, {sql.listed(columns)} FROM ({joined.traits}) AS s GROUP BY sid"
+        return query, frozenset(columns)
+
     def _group(
         self, dimension: Dimension, value: Value | None
     ) -> tuple[str, pl.DataType, Labeller]:

@@ -11,7 +11,6 @@ from evalspec.metrics.row import Row, number
 
 # Some forecast hubs have cutoffs at or after the time, and no baseline may see its own actual.
 KNOWN = "least(c, t - 1)"
-ABOVE_ALL = "CAST('inf' AS DOUBLE)"
 # Rounds of swaps that sort eight values. They run many times as fast as sorting a list a row.
 SORTING_ROUNDS = ("02 13 46 57", "04 15 26 37", "01 23 45 67", "24 35", "14 36", "12 34 56")
 CHANGES = {Row.scale: "abs(change)", Row.squared_scale: "change * change"}
@@ -181,7 +180,7 @@ class History:
         }
         rows = f"SELECT sid, t, m, {sql.listed(lags)} FROM ({merged}) AS h"
         seen = " + ".join(f"CASE WHEN {name} IS NULL THEN 0 ELSE 1 END" for name in names)
-        filled = sql.listed({name: f"coalesce({name}, {ABOVE_ALL})" for name in names})
+        filled = sql.listed({name: f"coalesce({name}, {sql.INFINITY})" for name in names})
         first_needed = f"t >= {self._first_anchor}"
         rows = f"SELECT sid, t, {seen} AS seen, {filled} FROM ({rows}) AS l WHERE {first_needed}"
         for swaps in SORTING_ROUNDS:

@@ -6,6 +6,7 @@ import polars as pl
 
 from evalspec.engine import keys, models, sql
 from evalspec.engine.columns import Columns
+from evalspec.engine.lookups import Lookup
 from evalspec.engine.session import Session
 from evalspec.engine.tables import Bound, Value
 from evalspec.engine.timeline import Span, Timeline
@@ -46,26 +47,35 @@ class Joined:
         self.models = models.wide_models(columns)
         if spec.is_long:
             self.data, self.models = models.pivot(session, columns, self.data)
+        self._slots: str | None = None  # Bitmaps in which each row of `data` has its own bit.
         self._numbers = self._check_keys()
         self._borrows = False  # Whether an actual is on only some of the rows that share it.
         if columns.actual.table is columns.data and self._shares_actuals:
             patchy = f"{sql.only(self._own_actuals, 'is_patchy')} LIMIT 1"
             self._borrows = not session.fetch(patchy).is_empty()
-        self._lookups = [self._lookup(pairs) for pairs in columns.lookup_keys]
+        self._lookups = [Lookup.of(session, columns, pairs) for pairs in columns.lookup_keys]
+        self.traits = self._traits()
         self._refuse_unmatched_lookups()
 
     def rows(self, data: str | None = None, *, actuals: bool = True) -> str:
         """Without `actuals` the largest join is spared, and its columns are null."""
-        rows = self.numbered(self.columns.data, data or self.data)
+        lookups = self._lookups
+        if self.traits and not data:
+            added = [name for each in lookups if each.is_by_series for name in each.names]
+            same = self._same_series(self.columns.data)
+            rows = sql.left_join(self.data, self.traits, same, ["sid", *added])
+            lookups = [each for each in lookups if not each.is_by_series]
+        else:
+            rows = self.numbered(self.columns.data, data or self.data)
         if self.columns.actuals:
-            names = _aliases(self.columns.actuals, self._key_of(self.columns.actuals))
+            names = self.columns.actuals.aliases(self._key_of(self.columns.actuals))
             # The smaller the side that is hashed, the faster the join.
             steps = self.timeline.steps(self.columns.data, self.span)
             within = f"t BETWEEN {steps[0]} AND {steps[-1]}" if actuals and len(steps) else "FALSE"
             table = self._actuals if data and actuals else sql.only(self._actuals, within)
             rows = sql.left_join(rows, table, "r.sid = j.sid AND r.t = j.t", names)
-        for table, condition, names in self._lookups:
-            rows = sql.left_join(rows, table, condition, names)
+        for lookup in lookups:
+            rows = lookup.added_to(rows)
         actual = self.columns.actual.alias
         if self._borrows and actuals:
             shared = f"SELECT sid, t, {actual} AS shared FROM ({self._own_actuals}) AS a"
@@ -76,8 +86,33 @@ class Joined:
     def numbered(self, table: Bound, rows: str) -> str:
         if table not in self._numbers:
             return sql.extend(rows, {"sid": "0"})
-        same = sql.all_of(f"r.{v.alias} = j.{v.alias}" for v in self.columns.series[table])
-        return sql.left_join(rows, self._numbers[table], same, ["sid"])
+        return sql.left_join(rows, self._numbers[table], self._same_series(table), ["sid"])
+
+    def is_trait(self, value: Value) -> bool:
+        """Whether a value is in `traits`."""
+        own = any(each.is_by_series and value.alias in each.names for each in self._lookups)
+        return bool(self.traits) and (own or value in self.columns.series[self.columns.data])
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether every series of both tables has a row at each time and cutoff that any has."""
+        if not (self._slots and self._numbers):
+            return False
+        every = " UNION ALL ".join(f"SELECT sid FROM ({n}) AS n" for n in self._numbers.values())
+        return keys.all_filled(self.session, self._slots, f"SELECT max(sid) FROM ({every}) AS e")
+
+    def _same_series(self, table: Bound) -> str:
+        return sql.all_of(f"r.{v.alias} = j.{v.alias}" for v in self.columns.series[table])
+
+    def _traits(self) -> str | None:
+        """Each series' key as it is written, `sid`, and the lookups that the key alone finds."""
+        rows = self._numbers.get(self.columns.data)
+        lookups = [each for each in self._lookups if each.is_by_series]
+        if not (rows and lookups):
+            return rows
+        for lookup in lookups:
+            rows = lookup.added_to(rows)
+        return self.session.keep(rows)
 
     @property
     def keys_by_actuals(self) -> bool:
@@ -168,6 +203,8 @@ class Joined:
                 also = "" if not is_data else " or `cutoff`"
                 advice = f"Keep one, or add the column that tells them apart to `series`{also}."
                 keys.refuse_repeats(session, rows, key, advice)
+            elif is_data and unique:
+                self._slots = bitmaps[table]
         if not (spec.series and self._tells_series_apart):
             return {}
         numbers = keys.number_series(session, bitmaps, columns.series)
@@ -197,7 +234,7 @@ class Joined:
         table, actual = self.columns.actuals, self.columns.actual
         assert table
         span = self._reach if table is actual.table else self.span
-        names = _aliases(table, self._key_of(table))
+        names = table.aliases(self._key_of(table))
         rows = self.numbered(table, self.timeline.rows(table, span))
         rows = f"SELECT {', '.join(['sid', 't', *names])} FROM ({rows}) AS a"
         if table is not actual.table:
@@ -272,24 +309,6 @@ class Joined:
             f"FULL JOIN ({rows}) AS a ON g.sid = a.sid AND g.t = a.t"
         )
 
-    def _lookup(self, pairs: list[tuple[Value, Value]]) -> tuple[str, str, list[str]]:
-        own = [theirs for _, theirs in pairs]
-        table = own[0].table
-        rows = table.query(sql.all_of(sql.present(value.operand for value in own)))
-        keys.refuse_repeats(self.session, rows, own, "A lookup needs one row for each key.")
-        conditions = []
-        for ours, theirs in pairs:
-            as_they_are = (ours.dtype.is_integer() and theirs.dtype.is_integer()) or (
-                ours.dtype.is_temporal() and theirs.dtype.is_temporal()
-            )
-            if ours.instant and theirs.instant:
-                conditions.append(f"{ours.instant} = {theirs.instant}")
-            elif as_they_are:
-                conditions.append(f"{ours.alias} = {theirs.alias}")
-            else:
-                conditions.append(f"{ours.text} = {theirs.text}")
-        return self.session.keep(rows), sql.all_of(conditions), _aliases(table, [])
-
     def _refuse_unmatched_lookups(self) -> None:
         for pairs in self.columns.lookup_keys:
             ours, theirs = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
@@ -308,8 +327,3 @@ def refuse_infinite(session: Session, value: Value) -> None:
             f"{value.table.place(row)}: {value.name!r} is {row[value.alias]}, which cannot be "
             "scored. Mend it, or drop such rows with `where`."
         )
-
-
-def _aliases(table: Bound, apart_from: list[Value]) -> list[str]:
-    values = (value for value in table.values.values() if value not in apart_from)
-    return [alias for value in values for alias in value.aliases]

@@ -86,6 +86,13 @@ def may_repeat(session: Session, bitmaps: str, series: Sequence[Value]) -> bool:
     return bool(shared)
 
 
+def all_filled(session: Session, bitmaps: str, series_count: str) -> bool:
+    """Whether each series fills every slot that any does, given that no two rows share one."""
+    words = f"SELECT sum(n) AS n, bit_count(bit_or(flags)) AS slots FROM ({bitmaps}) AS b"
+    query = f"SELECT sum(n) = sum(slots) * ({series_count}) FROM ({words} GROUP BY word) AS w"
+    return bool(session.fetch(query).item())
+
+
 def cutoff_slot(cutoffs: pl.DataFrame) -> str:
     """SQL that packs cutoffs and horizons densely, given each cutoff's `first` and `last` step."""
     known = cutoffs.drop_nulls("c").sort("c")

@@ -1,6 +1,7 @@
 """The scored rows: every step from the joined tables to what the metrics' terms are written on."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -46,13 +47,29 @@ class Rows:
         needs_actuals = joined.keys_by_actuals or any(v.table is columns.actuals for v in values)
         self.outline = rows if is_kept else groupings.added_to(joined.rows(actuals=needs_actuals))
 
+        self.tidied = {each.column: each.tidied for each in self.groupings.values()}
+        self.traits, traits = groupings.traits()
+        self.trait_columns = frozenset() if is_kept or spec.grain else traits
+
         self.forecasts = self._forecasts()
-        if spec.time:
-            rows = history.added_to(rows, self._target_level())
-        rows = self._summed(rows) if spec.grain else sql.extend(rows, self._as_given())
-        if "mean" in spec.methods and not spec.time:
+        self.sql = self._finished(
+            history.added_to(rows, self._target_level()) if spec.time else rows
+        )
+
+    def without_baselines(self) -> "Rows":
+        """The same rows, for a further pass that the history need not be joined for."""
+        if self.spec.grain:  # The sums are kept, and cost nothing more.
+            return self
+        rows = copy(self)
+        rows.forecasts = {model.name: model for model in self.models}
+        rows.sql = sql.extend(sql.extend(self.sliced, self._as_given()), self._shares())
+        return rows
+
+    def _finished(self, rows: str) -> str:
+        rows = self._summed(rows) if self.spec.grain else sql.extend(rows, self._as_given())
+        if "mean" in self.spec.methods and not self.spec.time:
             rows = sql.extend(rows, {"mean": self._overall_mean(rows)})
-        self.sql = sql.extend(rows, self._shares())
+        return sql.extend(rows, self._shares())
 
     @property
     def scored(self) -> str:
@@ -128,14 +145,15 @@ class Rows:
     def unforecast(self) -> tuple[int, float]:
         """How many actuals at scored times have no row in `data`, and their volume."""
         joined, span, columns = self.joined, self.settled.span, self.columns
-        if columns.actual.table is not columns.actuals:
+        stopped = span.last < joined.span.last < END  # The forecasts, before the window's end.
+        if columns.actual.table is not columns.actuals or (joined.is_complete and not stopped):
             return 0, 0
         steps = self.timeline.steps(columns.data, span)
         times = self.session.scan(pl.DataFrame({"t": steps}))
         expected = f"t IN (SELECT {times.columns['t']} FROM ({times.sql}) AS s)"
         if len(steps) == span.last - span.first + 1:
             expected = f"t BETWEEN {span.first} AND {span.last}"
-        if joined.span.last < END:  # Forecasts that stopped before the window's end.
+        if stopped:
             expected = f"({expected} OR t BETWEEN {span.last + 1} AND {joined.span.last})"
         if self.spec.when_actual_missing == "zero":
             expected += " AND y <> 0"

@@ -6,6 +6,7 @@ from datetime import date, datetime
 import polars as pl
 
 EPOCH = "DATE '1970-01-01'"
+INFINITY = "CAST('inf' AS DOUBLE)"
 
 
 def quoted(text: str) -> str:
@@ -61,6 +62,11 @@ def to_digits(value: str, digits: int) -> str:
 
 def without_nan(value: str) -> str:
     return f"CASE WHEN isnan({value}) THEN NULL ELSE {value} END"
+
+
+def is_infinite(value: str) -> str:
+    """Unlike with isinf, a file's statistics can answer this without a look at its rows."""
+    return f"abs({value}) = {INFINITY}"
 
 
 def as_number(value: str, dtype: pl.DataType) -> str:

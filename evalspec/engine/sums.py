@@ -9,6 +9,7 @@ import polars as pl
 from evalspec.engine import sql
 from evalspec.engine.blocks import LONG_BLOCKS
 from evalspec.engine.groupings import Grouping
+from evalspec.engine.kinds import Kinds
 from evalspec.engine.plan import MANY_GROUPS, Cube, block_columns, plan_cubes, refuse_too_many
 from evalspec.engine.rows import Rows
 from evalspec.engine.status import IS_SCORED, Status
@@ -85,7 +86,10 @@ class Groups:
 
 
 class Sums:
-    """`cells` has the terms by `group`, `pattern` (of forecasts present), `sid` and block."""
+    """`cells` has the terms by `group`, `pattern` (of forecasts present), `sid` and block.
+
+    They are in order of group, and then of block.
+    """
 
     def __init__(
         self,
@@ -116,6 +120,7 @@ class Sums:
         self._patterns = filled[0].filter(status=Status.SCORED).select("status", *self._flags)
         self._patterns = self._patterns.unique().sort(pl.all()).with_row_index("pattern")
         self.groups: list[Groups] = []
+        self._crossed: dict[tuple[int, ...], pl.DataFrame] = {}
         self.cells = pl.concat(self._rolled_up(i, filled[i]) for i in range(len(self._slicings)))
 
     @property
@@ -166,7 +171,12 @@ class Sums:
 
     def crossed(self, slicings: Iterable[int]) -> pl.DataFrame:
         """How the groups of some slicings overlap: a column `in0`, `in1`... each, and `rows`."""
-        chosen = sorted(slicings)
+        chosen = tuple(sorted(slicings))
+        if chosen not in self._crossed:
+            self._crossed[chosen] = self._cross(chosen)
+        return self._crossed[chosen]
+
+    def _cross(self, chosen: Sequence[int]) -> pl.DataFrame:
         keys = {g.column: g.tidied for index in chosen for g in self._slicings[index]}
         rows = self.rows
         source = rows.scored if rows.spec.grain else sql.only(rows.sliced, IS_SCORED)
@@ -188,14 +198,17 @@ class Sums:
         plain = [cube for cube in cubes if not cube.is_centred]
         passes = [plain[i : i + CUBES_A_PASS] for i in range(0, len(plain), CUBES_A_PASS)]
         for together in [*passes, *([cube] for cube in cubes if cube.is_centred)]:
-            columns = list(dict.fromkeys(c for cube in together for c in cube.columns))
-            cells = self.rows.session.fetch(self._query(together, columns))
-            for cube in together:
-                own = [pl.col(f"not_{c}") == int(c not in cube.columns) for c in columns]
+            kinds = Kinds(self.rows, together)
+            columns = list(dict.fromkeys(c for cube in kinds.cubes for c in cube.columns))
+            source = kinds.added_to(self._centred(together[0]))
+            cells = self.rows.session.fetch(self._query(source, kinds.cubes, columns))
+            for cube, coded in zip(together, kinds.cubes, strict=True):
+                own = [pl.col(f"not_{c}") == int(c not in coded.columns) for c in columns]
                 part = cells.filter(*own) if len(together) > 1 else cells
-                yield cube, part.select(*cube.columns, "status", *self._flags, *self.terms.additive)
+                part = part.select(*coded.columns, "status", *self._flags, *self.terms.additive)
+                yield cube, kinds.decoded(part)
 
-    def _query(self, cubes: list[Cube], columns: list[str]) -> str:
+    def _query(self, source: str, cubes: list[Cube], columns: list[str]) -> str:
         rows, terms = self.rows, self.terms.additive
         units = block_columns(rows)
         inner = {name: units.get(name, name) for name in [*columns, "status"]}
@@ -215,11 +228,10 @@ class Sums:
         marks = {f"not_{name}": f"grouping({name})" for name in columns if len(cubes) > 1}
         grouped = (
             f"SELECT {', '.join([*columns, *always])}, {sql.listed(marks | aggregates)} "
-            f"FROM (SELECT {sql.listed(inner)} FROM ({self._centred(cubes[0])}) AS r) AS r "
+            f"FROM (SELECT {sql.listed(inner)} FROM ({source}) AS r) AS r "
             f"GROUP BY GROUPING SETS ({sets})"
         )
-        tidied = {grouping.column: grouping.tidied for grouping in rows.groupings.values()}
-        outer = {name: tidied.get(name, name) for name in [*columns, *always, *marks, *terms]}
+        outer = {name: rows.tidied.get(name, name) for name in [*columns, *always, *marks, *terms]}
         return f"SELECT {sql.listed(outer)} FROM ({grouped}) AS g"
 
     def _centred(self, cube: Cube) -> str:
@@ -262,9 +274,10 @@ class Sums:
         units = self._units(cells.columns, is_large=groups.size > MANY_GROUPS)
         keys = ["group", "pattern", *["sid"] * ("sid" in cube.columns), *units]
         cells = cells.with_columns(**units)
-        if groups.size * LONG_BLOCKS >= cells.height:  # There is next to nothing to add up.
-            return cells.select(*keys, *self.terms.additive)
-        return cells.group_by(keys).agg(map(reduction, self.terms.additive))
+        cells = cells.select(*keys, *self.terms.additive)
+        if groups.size * LONG_BLOCKS < cells.height:  # Else there is next to nothing to add up.
+            cells = cells.group_by(keys).agg(map(reduction, self.terms.additive))
+        return cells.sort("group", *[name for name in ("tick", "sid") if name in keys][:1])
 
     def _add_groups(self, index: int, cube: pl.DataFrame) -> Groups:
         slicing = self._slicings[index]

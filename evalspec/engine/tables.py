@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -118,6 +118,10 @@ class Bound:
         if self._source.where:
             self._type_of(session, f"NOT {self._where}", "`where`")
         self._refuse_bad_cells(session)
+
+    def aliases(self, apart_from: Container[Value] = ()) -> list[str]:
+        values = (value for value in self.values.values() if value not in apart_from)
+        return [alias for value in values for alias in value.aliases]
 
     def query(self, condition: str | None = None, scan: Scan | None = None) -> str:
         columns = sql.listed({**self._selected, "file_number": "file_number"})

@@ -1,6 +1,5 @@
 """Stored runs. A run is whole or absent, is never overwritten, and `latest` always opens."""
 
-import io
 import json
 import os
 import re
@@ -9,10 +8,10 @@ import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from pydantic import ConfigDict, ValidationError
 
@@ -47,8 +46,9 @@ def save(card: Scorecard, out: Path) -> Path:
     failure = f"The scorecard could not be stored in {home}"
     try:
         partial.mkdir(parents=True)
-        with ThreadPoolExecutor(1) as pool:
-            scores = pool.submit(lambda: _write(partial / PARQUET, _parquet(card)))
+        with _durable(partial / PARQUET) as stream, ThreadPoolExecutor(1) as pool:
+            write = card.to_polars().write_parquet
+            scores = pool.submit(write, stream, compression="snappy", statistics=False)
             _write(partial / JSON, card.to_json().encode())
             _write(partial / MARKDOWN, card.to_markdown().encode())
             scores.result()
@@ -133,15 +133,15 @@ def _open(file: Path, model: type[Stored]) -> Stored:
     return stored
 
 
-def _parquet(card: Scorecard) -> memoryview:
-    buffer = io.BytesIO()
-    card.to_polars().write_parquet(buffer, compression="snappy", statistics=False)
-    return buffer.getbuffer()
-
-
-def _write(file: Path, content: bytes | memoryview) -> None:
-    with file.open("wb") as stream:
+def _write(file: Path, content: bytes) -> None:
+    with _durable(file) as stream:
         stream.write(content)
+
+
+@contextmanager
+def _durable(file: Path) -> Iterator[BinaryIO]:
+    with file.open("wb") as stream:
+        yield stream
         stream.flush()
         os.fsync(stream.fileno())
 

@@ -31,14 +31,28 @@ def rolled_up(cells: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     return cells.group_by(keys).agg(map(reduction, terms))
 
 
+def _merged(cells: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """Ordered cells, rolled up. A large slicing seldom has a key twice, and is then not copied."""
+    repeats = pl.all_horizontal(pl.col(keys) == pl.col(keys).shift())
+    found = cells.select(repeats.arg_true()).to_series()
+    start, end = (found[0] - 1, found[-1] + 1) if len(found) else (0, 0)
+    merged = rolled_up(cells[start:end], keys).sort(keys)
+    cells = cells.select(merged.columns)
+    return pl.concat([cells[:start], merged, cells[end:]])
+
+
 class View:
-    """`unit` names the cells' column of blocks. With none, each row was its own block."""
+    """`unit` names the cells' column of blocks. With none, each row was its own block.
+
+    The cells are in order of group and unit.
+    """
 
     def __init__(self, cells: pl.DataFrame, groups: int, unit: str | None, terms: Terms) -> None:
         self._unit, self._terms = unit, terms
-        by_block = rolled_up(cells, ["group", unit] if unit else ["group"])
+        by_block = _merged(cells, ["group", unit] if unit else ["group"])
         # A list of blocks for each group: these sum several times as fast as a new grouping does.
-        self._lists = aligned(by_block.group_by("group").agg(pl.all()), groups).to_dict()
+        lists = by_block.set_sorted("group").group_by("group", maintain_order=True).agg(pl.all())
+        self._lists = aligned(lists, groups).to_dict()
         self._totals: dict[str, pl.Series] = {}
         self._products: dict[tuple[str, str], pl.Series] = {}
 
@@ -132,7 +146,7 @@ class BySeries:
         spread = parts.join(scored, on=keys).select(
             *{"group", unit}, sum_bottom=share, sum_n=sides[0]["n"], **pulls
         )
-        return cls(spread, series["group"].filter(imprecise))
+        return cls(spread.sort("group", unit), series["group"].filter(imprecise))
 
     @staticmethod
     def sides(count: int) -> list[Side]:

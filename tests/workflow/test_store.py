@@ -74,7 +74,7 @@ def test_a_scheduler_that_stops_the_job_leaves_nothing_behind(desk, days):
     with desk.start("run", days, before=PAUSE.format(steps=6)) as process:
         assert process.stdout.readline() == "paused\n"
         process.send_signal(signal.SIGTERM)
-        assert process.communicate() == ("", "Stopped.\n")
+        assert process.communicate(timeout=60) == ("", "Stopped.\n")
     assert list(HOME.iterdir()) == []
 
 
@@ -88,7 +88,7 @@ def test_four_runs_at_once_are_all_kept_and_the_newest_is_latest(desk, days):
     os.close(write)
     os.close(read)
     for process in processes:
-        process.communicate()
+        process.communicate(timeout=60)
     assert said == ["ready\n"] * 4
     assert [process.returncode for process in processes] == [0, 1, 0, 0]
     assert [card.run.as_of for card in whole_runs()] == sorted(nights)
@@ -102,7 +102,7 @@ def test_a_write_that_fails_stores_nothing_and_says_so(desk, days):
     before = sorted(HOME.rglob("*"))
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
     process = desk.start("run", days, before=f"import sys; sys.dont_write_bytecode = True; {limit}")
-    _, error = process.communicate()
+    _, error = process.communicate(timeout=60)
     assert process.returncode == 4
     assert error.startswith(f"Error: The scorecard could not be stored in {HOME}: File too large.")
     assert sorted(HOME.rglob("*")) == before

@@ -88,7 +88,8 @@ def _savings(study: Study, model: Forecast, slicings: list[int]) -> Iterator[Sav
     terms = Terms(weighted=bool(study.spec.weight))
     row = model.row
     costs = [terms.name(Term(row.cost_of(f"({row.column} * {number(f)})"))) for f in FACTORS]
-    sums = Sums(study.rows, terms, [study.sums.slicings[index] for index in slicings])
+    chosen_slicings = [study.sums.slicings[index] for index in slicings]
+    sums = Sums(study.rows.without_baselines(), terms, chosen_slicings)
     cells = sums.cells
     if (patterns := sums.shared_by([model.name])) is not None:
         cells = cells.filter(pl.col("pattern").is_in([*patterns]))
