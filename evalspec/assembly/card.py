@@ -128,7 +128,7 @@ def _trend(study: Study, name: str) -> model.Trend:
     amounts = pl.col("actual", "forecast") / per
     found = study.over_time(name).with_columns(amounts).drop("weight")
     columns = found.select(rounded(pl.exclude("t").fill_nan(None))).to_dict(as_series=False)
-    times = [calendar.label(t) for t in found["t"]]
+    times = calendar.labels(found["t"])
     return model.Trend(model=name, times=times, is_mean=is_mean, **columns)
 
 

@@ -77,15 +77,20 @@ class Calendar:
 
     def wall(self, t: int) -> Moment:
         """The time of the first step from `t` on that any table has."""
-        index = min(self.times["t"].search_sorted(t), self.times.height - 1)
-        moment: Moment = self.times["wall"][index]
-        return moment
+        return self._walls(pl.Series([t]))[0]
 
     def label(self, t: int) -> str:
-        moment = self.wall(t)
-        if isinstance(moment, int):
-            return str(moment)
-        return (moment.date() if self.dated else moment).isoformat()
+        return self.labels(pl.Series([t]))[0]
+
+    def labels(self, steps: pl.Series) -> list[str]:
+        return [
+            str(at) if isinstance(at, int) else (at.date() if self.dated else at).isoformat()
+            for at in self._walls(steps)
+        ]
+
+    def _walls(self, steps: pl.Series) -> list[Moment]:
+        found = self.times["t"].search_sorted(steps).clip(upper_bound=self.times.height - 1)
+        return self.times["wall"].gather(found).to_list()
 
     def last_step(self, until: Moment) -> int:
         """The last step at or before a moment, or -1."""

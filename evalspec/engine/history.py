@@ -37,10 +37,7 @@ class History:
         if "seasonal_naive" in spec.methods or "trailing_quantile" in spec.methods:
             rows = self._with_anchor(rows)
         if "seasonal_naive" in spec.methods:
-            earlier = f"SELECT sid, t, y AS seasonal_naive FROM ({self._anchors}) AS h"
-            rows = sql.left_join(
-                rows, earlier, "r.sid = j.sid AND anchor = j.t", ["seasonal_naive"]
-            )
+            rows = self._with_seasonal_naive(rows)
         if "trailing_quantile" in spec.methods:
             rows = self._with_trailing_quantile(rows, level)
         return rows
@@ -85,6 +82,8 @@ class History:
 
     def _changes(self, history: str) -> str:
         """The history, with each actual's change from one season earlier by the calendar."""
+        if lags := self._joined.lags:
+            return f"SELECT sid, t, y, n, y - {lags[0]} AS change FROM ({history}) AS h"
         earlier = f"SELECT sid, t, y AS earlier FROM ({history}) AS h"
         paired = sql.left_join(
             self._with_season(history), earlier, "r.sid = j.sid AND r.t - m = j.t", ["earlier"]
@@ -105,16 +104,9 @@ class History:
     def _between_cutoffs(self, wanted: list[str]) -> str:
         """The actuals summed from one cutoff to the next, as a window over fewer rows is faster."""
         joined = self._joined
-        data = joined.numbered(joined.columns.data, joined.data)
-        asked = self._session.keep(f"SELECT DISTINCT sid, {KNOWN} AS t FROM ({data}) AS d")
-        found = self._session.fetch(f"SELECT DISTINCT t FROM ({asked}) AS a WHERE t IS NOT NULL")
-        known = found["t"].sort() if found.height else pl.Series([-1])
+        asked, known = self._asked()
         steps = joined.history_steps.filter(joined.history_steps <= known[-1])
-        scan = self._session.scan(
-            pl.DataFrame({"t": steps, "upto": known[known.search_sorted(steps)]})
-        )
-        names = scan.columns
-        next_cutoff = f"SELECT {names['t']} AS t, {names['upto']} AS upto FROM ({scan.sql}) AS s"
+        next_cutoff = self._query_for(t=steps, upto=known[known.search_sorted(steps)])
         history = sql.only(joined.history, f"t <= {known[-1]}")
         history = self._changes(history) if CHANGES.keys() & wanted else history
         parts = {"last": "max_by(y, t)"} if wanted[0] not in CHANGES else {}
@@ -129,6 +121,26 @@ class History:
             f"SELECT {keys}, {', '.join(parts)} FROM ({asked}) AS a "
             f"FULL JOIN ({summed}) AS s ON a.sid = s.sid AND a.t = s.t"
         )
+
+    def _asked(self) -> tuple[str, pl.Series]:
+        """The `sid` and `t` at which rows look at their history, and those steps in order."""
+        joined = self._joined
+        if joined.is_complete:
+            cutoffs = joined.cutoffs.drop_nulls("c")
+            if cutoffs.height and (cutoffs["first"] > cutoffs["c"]).all():
+                known = cutoffs["c"].sort()
+                series = f"SELECT DISTINCT sid FROM ({joined.traits}) AS s"
+                steps = self._query_for(t=known)
+                return f"SELECT sid, t FROM ({series}) AS s CROSS JOIN ({steps}) AS c", known
+        data = joined.numbered(joined.columns.data, joined.data)
+        asked = self._session.keep(f"SELECT DISTINCT sid, {KNOWN} AS t FROM ({data}) AS d")
+        found = self._session.fetch(f"SELECT DISTINCT t FROM ({asked}) AS a WHERE t IS NOT NULL")
+        return asked, found["t"].sort() if found.height else pl.Series([-1])
+
+    def _query_for(self, **columns: pl.Series) -> str:
+        scan = self._session.scan(pl.DataFrame(columns))
+        named = {name: scan.columns[name] for name in columns}
+        return f"SELECT {sql.listed(named)} FROM ({scan.sql}) AS s"
 
     @property
     def _anchors(self) -> str:
@@ -146,6 +158,15 @@ class History:
         """Adds the latest step that is whole seasons earlier, and known at the cutoff."""
         anchor = f"t - (t - {KNOWN} + m - 1) // m * m"
         return sql.extend(self._with_season(rows), {"anchor": anchor})
+
+    def _with_seasonal_naive(self, rows: str) -> str:
+        joined = self._joined
+        came_with_actual = joined.columns.actual.table is joined.columns.actuals and joined.lags
+        if came_with_actual and len(joined.lags) >= joined.seasons_back:
+            cases = (f"WHEN t - {i} * m THEN {lag}" for i, lag in enumerate(joined.lags, 1))
+            return sql.extend(rows, {"seasonal_naive": f"CASE anchor {' '.join(cases)} END"})
+        earlier = f"SELECT sid, t, y AS seasonal_naive FROM ({self._anchors}) AS h"
+        return sql.left_join(rows, earlier, "r.sid = j.sid AND anchor = j.t", ["seasonal_naive"])
 
     def _with_trailing_quantile(self, rows: str, level: str) -> str:
         names = [f"s{index}" for index in range(SEASONS)]

@@ -15,6 +15,7 @@ from evalspec.spec.model import Spec
 from evalspec.spec.scope import SIZE_DECILE
 
 SEASONS = 8  # How many the trailing quantile looks back over.
+MOST_LAGS = 4  # More would take longer than a join.
 MOST_FILLED_STEPS = 10_000_000
 SEASONAL = {"seasonal_naive", "trailing_quantile"}
 
@@ -47,7 +48,7 @@ class Joined:
         self.models = models.wide_models(columns)
         if spec.is_long:
             self.data, self.models = models.pivot(session, columns, self.data)
-        self._slots: str | None = None  # Bitmaps in which each row of `data` has its own bit.
+        self._slots: dict[Bound, str] = {}  # Bitmaps in which each row has its own bit.
         self._numbers = self._check_keys()
         self._borrows = False  # Whether an actual is on only some of the rows that share it.
         if columns.actual.table is columns.data and self._shares_actuals:
@@ -69,6 +70,7 @@ class Joined:
             rows = self.numbered(self.columns.data, data or self.data)
         if self.columns.actuals:
             names = self.columns.actuals.aliases(self._key_of(self.columns.actuals))
+            names += self.lags if self.columns.actual.table is self.columns.actuals else []
             # The smaller the side that is hashed, the faster the join.
             steps = self.timeline.steps(self.columns.data, self.span)
             within = f"t BETWEEN {steps[0]} AND {steps[-1]}" if actuals and len(steps) else "FALSE"
@@ -96,10 +98,10 @@ class Joined:
     @cached_property
     def is_complete(self) -> bool:
         """Whether every series of both tables has a row at each time and cutoff that any has."""
-        if not (self._slots and self._numbers):
+        if not (self._numbers and (slots := self._slots.get(self.columns.data))):
             return False
         every = " UNION ALL ".join(f"SELECT sid FROM ({n}) AS n" for n in self._numbers.values())
-        return keys.all_filled(self.session, self._slots, f"SELECT max(sid) FROM ({every}) AS e")
+        return keys.all_filled(self.session, slots, f"SELECT max(sid) FROM ({every}) AS e")
 
     def _same_series(self, table: Bound) -> str:
         return sql.all_of(f"r.{v.alias} = j.{v.alias}" for v in self.columns.series[table])
@@ -143,7 +145,36 @@ class Joined:
         else:
             rows = self._own_actuals
         arrived = f"{alias} IS NOT NULL AND t <= {self.timeline.arrived}"
-        return f"SELECT sid, t, {alias} AS y, n FROM ({rows}) AS h WHERE {arrived}"
+        listed = ", ".join(["sid", "t", f"{alias} AS y", "n", *self.lags])
+        return f"SELECT {listed} FROM ({rows}) AS h WHERE {arrived}"
+
+    @cached_property
+    def seasons_back(self) -> int:
+        """The most seasons that a seasonal forecast reaches back."""
+        assert isinstance(self.spec.season, int)
+        ahead = (self.cutoffs["last"] - self.cutoffs["c"]).max() if has_cutoffs(self.spec) else 1
+        return -(-max(ahead if isinstance(ahead, int) else 1, 1) // self.spec.season)
+
+    @cached_property
+    def lags(self) -> list[str]:
+        """Columns beside each actual, with those of one, two... seasons earlier.
+
+        A scale needs the first. If no series has a gap, counting rows back is faster than a join.
+        """
+        spec, table = self.spec, self.columns.actual.table
+        is_plain = isinstance(spec.season, int) and spec.when_actual_missing != "zero"
+        is_by_step = table in self._slots and not (table is self.columns.data and has_cutoffs(spec))
+        if not (needs(spec, "scale") and is_plain and is_by_step):
+            return []
+        if keys.has_gaps(self.session, self._slots[table], self.columns.series[table]):
+            return []
+        seasonal = "seasonal_naive" in spec.methods and self.seasons_back <= MOST_LAGS
+        return [f"lag{index}" for index in range(self.seasons_back if seasonal else 1)]
+
+    def _with_lags(self, actuals: str) -> str:
+        lag = f"lag({self.columns.actual.alias}, {{}}) OVER (PARTITION BY sid ORDER BY t)".format
+        season = self.spec.season
+        return sql.extend(actuals, {n: lag(i * season) for i, n in enumerate(self.lags, 1)})
 
     @cached_property
     def history_steps(self) -> pl.Series:
@@ -203,8 +234,8 @@ class Joined:
                 also = "" if not is_data else " or `cutoff`"
                 advice = f"Keep one, or add the column that tells them apart to `series`{also}."
                 keys.refuse_repeats(session, rows, key, advice)
-            elif is_data and unique:
-                self._slots = bitmaps[table]
+            elif unique:
+                self._slots[table] = bitmaps[table]
         if not (spec.series and self._tells_series_apart):
             return {}
         numbers = keys.number_series(session, bitmaps, columns.series)
@@ -241,7 +272,7 @@ class Joined:
             return self.session.keep(rows)
         if self.spec.when_actual_missing == "zero" and self.spec.time:
             rows = self._filled(rows, [name for name in names if name != actual.alias])
-        return self._finite(self.session.keep(rows))
+        return self._finite(self.session.keep(self._with_lags(rows)))
 
     @cached_property
     def _own_actuals(self) -> str:
@@ -249,8 +280,10 @@ class Joined:
         columns, y = self.columns, self.columns.actual.alias
         rows = self.numbered(columns.data, self.timeline.rows(columns.data, self._reach))
         if self._is_keyed and not self._shares_actuals:
-            plain = f"SELECT sid, t, {y}, 1 AS n FROM ({rows}) AS r"
-            return self._finite(self.session.keep(plain) if self.spec.methods else plain)
+            plain = self._with_lags(f"SELECT sid, t, {y}, 1 AS n FROM ({rows}) AS r")
+            return self._finite(
+                self.session.keep(plain) if self.spec.methods or self.lags else plain
+            )
         if self._is_keyed:
             parts = f"min({y}) AS {y}, max({y}) AS other, 1 AS n"
             parts += f", count({y}) NOT IN (0, count(*)) AS is_patchy"
@@ -310,11 +343,11 @@ class Joined:
         )
 
     def _refuse_unmatched_lookups(self) -> None:
-        for pairs in self.columns.lookup_keys:
+        for lookup, pairs in zip(self._lookups, self.columns.lookup_keys, strict=True):
             ours, theirs = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-            rows = self.rows(actuals=self.keys_by_actuals)
+            rows = (lookup.is_by_series and self.traits) or self.rows(actuals=self.keys_by_actuals)
             matched = sql.only(rows, f"{theirs[0].alias} IS NOT NULL")
-            if self.session.fetch(f"SELECT t FROM ({matched}) AS m LIMIT 1").is_empty():
+            if self.session.fetch(f"SELECT sid FROM ({matched}) AS m LIMIT 1").is_empty():
                 if self.session.fetch(f"SELECT t FROM ({self.data}) AS d LIMIT 1").is_empty():
                     return
                 sides = [(rows, ours), (theirs[0].table.query(), theirs)]

@@ -93,6 +93,19 @@ def all_filled(session: Session, bitmaps: str, series_count: str) -> bool:
     return bool(session.fetch(query).item())
 
 
+def has_gaps(session: Session, bitmaps: str, series: Sequence[Value]) -> bool:
+    """Whether a series lacks a slot between its first and its last."""
+    lowest = "(flags & -flags)"
+    runs = {
+        "start": f"word * {BITS} + bit_count({lowest} - 1)",
+        "is_broken": f"((flags + {lowest}) & flags) <> 0",
+    }
+    keys = ", ".join(value.text for value in series) or "()"
+    gappy = "bool_or(is_broken) OR max(start + n) - min(start) <> sum(n)"
+    query = f"SELECT 1 FROM ({sql.extend(bitmaps, runs)}) AS b GROUP BY {keys} HAVING {gappy}"
+    return not session.fetch(f"{query} LIMIT 1").is_empty()
+
+
 def cutoff_slot(cutoffs: pl.DataFrame) -> str:
     """SQL that packs cutoffs and horizons densely, given each cutoff's `first` and `last` step."""
     known = cutoffs.drop_nulls("c").sort("c")

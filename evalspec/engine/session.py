@@ -84,15 +84,12 @@ class DuckDB:
             "temp_directory": str(scratch / "spill"),
             **{name: value for name, value in limits.items() if value},
         }
-        try:
-            self._connection = duckdb.connect(config=config)
-        except duckdb.Error as error:
-            raise SpecError(f"{_cause(error)}. Write a memory limit such as 4GB.") from None
         self._worker = ThreadPoolExecutor(1)
-        self._connection.execute(
-            "SET TimeZone = 'UTC'; SET enable_progress_bar = false;"
-            "SET parquet_metadata_cache = true; SET lock_configuration = true"
-        )
+        self._connecting = self._worker.submit(_connect, config)  # While the sources are read.
+
+    @property
+    def _connection(self) -> duckdb.DuckDBPyConnection:
+        return self._connecting.result()
 
     def own(self, source: Source, frame: object = None, label: str = "") -> None:
         return None
@@ -124,7 +121,8 @@ class DuckDB:
 
     def close(self) -> None:
         self._worker.shutdown()
-        self._connection.close()
+        if not self._connecting.exception():
+            self._connection.close()
 
     def _run(self, statement: Callable[[], Result]) -> Result:
         """In a thread, as DuckDB does not look for Ctrl-C while it works."""
@@ -155,6 +153,17 @@ class DuckDB:
             table += f" JOIN {folders} ON number = file_index"
         columns = {plain: _in_microseconds(plain, own.get(name)) for name, plain in names.items()}
         return Scan(f"SELECT {listed(columns)}, {numbers} FROM {table}", names)
+
+
+def _connect(config: dict[str, Any]) -> duckdb.DuckDBPyConnection:
+    try:
+        connection = duckdb.connect(config=config)
+    except duckdb.Error as error:
+        raise SpecError(f"{_cause(error)}. Write a memory limit such as 4GB.") from None
+    return connection.execute(
+        "SET TimeZone = 'UTC'; SET enable_progress_bar = false;"
+        "SET parquet_metadata_cache = true; SET lock_configuration = true"
+    )
 
 
 def _in_microseconds(column: str, dtype: pl.DataType | None) -> str:

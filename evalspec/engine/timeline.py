@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cache
 from typing import Literal
 
 import polars as pl
@@ -40,6 +41,7 @@ class Timeline:
         self.calendar: Calendar | None = None
         self.arrived = END  # The last step whose actual may be seen.
         self.latest_actual = 0
+        self.steps, self.rows = cache(self._steps), cache(self._rows)  # Many parts ask the same.
         if columns.time:
             self.calendar = survey(session, columns.time, columns.cutoff, columns.spec.step)
             if _counts_steps(columns.spec):
@@ -71,13 +73,13 @@ class Timeline:
             return int(self._session.fetch(f"SELECT count(*) FROM ({table.query()}) AS r").item())
         return int(self.calendar.counts[table].filter(span.holds)["rows"].sum())
 
-    def steps(self, table: Bound, span: Span) -> pl.Series:
+    def _steps(self, table: Bound, span: Span) -> pl.Series:
         """The steps at which a table has rows, in order."""
         if self.calendar is None:
             return pl.Series("t", [0])
         return self.calendar.counts[table].filter(span.holds)["t"].unique().sort()
 
-    def rows(self, table: Bound, span: Span) -> str:
+    def _rows(self, table: Bound, span: Span) -> str:
         """A table's rows with their step `t`. Those of `data` also have their cutoff's, `c`."""
         columns, calendar = self._columns, self.calendar
         if calendar is None:

@@ -70,7 +70,7 @@ def _frame(rows, spell):
     return pl.DataFrame(columns, strict=False)
 
 
-def ragged(seed, *, cutoffs, apart):
+def ragged(seed, *, cutoffs, apart, gaps=0.15):
     random = Random(seed)
 
     def amount(missing):
@@ -82,9 +82,9 @@ def ragged(seed, *, cutoffs, apart):
     for s, (start, end) in (spans | {"old": (2, 29)}).items():
         traits = {"s": s, "m": random.choice([1, 2, 4]), "region": random.choice(["N", "NA", None])}
         for t in range(start, end + 2):
-            if random.random() < 0.15:
+            if random.random() < gaps:
                 continue
-            if not apart or random.random() > 0.15:
+            if not apart or random.random() >= gaps:
                 actuals[s, t] = None if t >= end else 0.1 if s == "flat" else amount(0.1)
             is_forecast = t >= FIRST_FORECAST
             if apart and not is_forecast:

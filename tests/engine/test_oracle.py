@@ -42,3 +42,39 @@ def test_every_number_agrees(score, seed, case):
     oracle = Oracle(spec, made.rows, made.actuals, as_of)
     assert accounts(card) == oracle.accounts
     assert numbers(card, ("value", "n", "skill")) == near(oracle.numbers())
+
+
+@pytest.mark.parametrize(
+    ("apart", "keys"),
+    [(True, CUTOFF), (True, CUTOFF | {"season": 1}), (True, {"season": 2}), (False, {})],
+    ids=["three seasons back", "seven seasons back", "no cutoffs", "one table"],
+)
+def test_series_without_gaps(score, seed, apart, keys):
+    spec = SPEC | keys
+    made = ragged(seed, cutoffs="cutoff" in spec, apart=apart, gaps=0)
+    card = score(spec, *made.frames("days"), as_of=CLOCKS["days"](33))
+    oracle = Oracle(spec, made.rows, made.actuals, 33)
+    assert numbers(card, ("value", "n", "skill")) == near(oracle.numbers())
+
+
+def test_a_full_panel_of_cutoffs(score, seed):
+    made = ragged(seed, cutoffs=False, apart=True, gaps=0)
+    rows = [row for row in made.rows if row["t"] < 30 and row["s"] != "new"]
+    rows = [row | {"c": row["t"] - lead} for row in rows for lead in (1, 5)]
+    made.rows = [row | {"id": index} for index, row in enumerate(rows)]
+    made.actuals = {key: y for key, y in made.actuals.items() if key[0] != "new"}
+    card = score(SPEC | CUTOFF, *made.frames())
+    oracle = Oracle(SPEC | CUTOFF, made.rows, made.actuals, None)
+    assert numbers(card, ("value", "n", "skill")) == near(oracle.numbers())
+
+
+def test_series_and_their_lookups_as_slices_of_many_rows(score, seed, monkeypatch, tmp_path):
+    """Few rows are kept once joined. Many are grouped by a number for each kind of series."""
+    made = ragged(seed, cutoffs=True, apart=True)
+    (tmp_path / "kinds.csv").write_text("s,kind,brand\n007,a,x\n7, a,y\nflat,,x\nold,b,x\n")
+    lookup = {"path": str(tmp_path / "kinds.csv"), "keys": ["s"]}
+    slices = ["s", "kind", ["kind", "brand"], ["brand", "horizon"], "region"]
+    spec = SPEC | CUTOFF | {"lookups": [lookup], "slices": slices}
+    few = numbers(score(spec, *made.frames()), ("value", "n", "low", "skill"))
+    monkeypatch.setattr("evalspec.engine.rows.FEW_ROWS", 0)
+    assert numbers(score(spec, *made.frames()), ("value", "n", "low", "skill")) == near(few)
