@@ -11,6 +11,7 @@ from evalspec.metrics.row import Row, number
 
 # Some forecast hubs have cutoffs at or after the time, and no baseline may see its own actual.
 KNOWN = "least(c, t - 1)"
+IN_ORDER = "PARTITION BY sid ORDER BY t"
 # Rounds of swaps that sort eight values. They run many times as fast as sorting a list a row.
 SORTING_ROUNDS = ("02 13 46 57", "04 15 26 37", "01 23 45 67", "24 35", "14 36", "12 34 56")
 CHANGES = {Row.scale: "abs(change)", Row.squared_scale: "change * change"}
@@ -94,12 +95,20 @@ class History:
         """Adds what is summed over all of a series' actuals up to the cutoff."""
         if not has_cutoffs(self._spec):
             # A scored row's own actual is in the history, so what came before it can ride on that.
-            weighted = {"total": "y * n", "weight": "n", "last": "y"}
-            states = _running(sql.extend(self._joined.history, weighted), wanted, "1 PRECEDING")
+            states = _with_mean(self._before_each(wanted), wanted)
             return sql.left_join(rows, states, "r.sid = j.sid AND r.t = j.t", wanted)
-        states = _running(self._between_cutoffs(wanted), wanted, "CURRENT ROW")
+        states = _with_mean(_running(self._between_cutoffs(wanted), wanted), wanted)
         kept = self._session.keep(f"SELECT sid, t, {', '.join(wanted)} FROM ({states}) AS s")
         return sql.left_join(rows, kept, "r.sid = j.sid AND least(r.c, r.t - 1) = j.t", wanted)
+
+    def _before_each(self, wanted: list[str]) -> str:
+        over = f"OVER ({IN_ORDER} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"
+        sums = {"naive": f"lag(y) OVER ({IN_ORDER})"}
+        if "mean" in wanted:
+            # Numbering the rows is faster than summing their ones.
+            count = f"row_number() OVER ({IN_ORDER}) - 1" if self._spec.series else f"sum(n) {over}"
+            sums["average"] = f"sum(y * n) {over} / nullif({count}, 0)"
+        return f"SELECT sid, t, {sql.listed(sums)} FROM ({self._joined.history}) AS h"
 
     def _between_cutoffs(self, wanted: list[str]) -> str:
         """The actuals summed from one cutoff to the next, as a window over fewer rows is faster."""
@@ -170,15 +179,12 @@ class History:
 
     def _with_trailing_quantile(self, rows: str, level: str) -> str:
         names = [f"s{index}" for index in range(SEASONS)]
-        at_anchor = "r.sid = j.sid AND anchor = j.t"
-        rows = sql.left_join(rows, self._sorted_seasons(names), at_anchor, [*names, "seen"])
-        rows = sql.extend(rows, {"spot": f"least(greatest({level} * (seen + 1), 1), seen)"})
-        between = "".join(
-            f" WHEN spot <= {i + 2} THEN s{i} + (s{i + 1} - s{i}) * (spot - {i + 1})"
-            for i in range(SEASONS - 1)
-        )
-        value = f"CASE WHEN seen = 0 THEN NULL WHEN spot <= 1 THEN s0{between} END"
-        return sql.extend(rows, {"trailing_quantile": value})
+        at_anchor, seasons = "r.sid = j.sid AND anchor = j.t", self._sorted_seasons(names)
+        if self._spec.costs and self._spec.costs.target is None:  # Each row has its own level.
+            rows = sql.left_join(rows, self._session.keep(seasons), at_anchor, [*names, "seen"])
+            return _with_quantile(rows, level)
+        found = f"SELECT sid, t, trailing_quantile FROM ({_with_quantile(seasons, level)}) AS q"
+        return sql.left_join(rows, self._session.keep(found), at_anchor, ["trailing_quantile"])
 
     def _sorted_seasons(self, names: list[str]) -> str:
         """For each anchor, the actuals of its last seasons in order, and how many were `seen`."""
@@ -210,7 +216,7 @@ class History:
                 pair = f"(s{low}, s{high})"
                 moved |= {f"s{low}": f"least{pair}", f"s{high}": f"greatest{pair}"}
             rows = f"SELECT sid, t, seen, {sql.listed(moved)} FROM ({rows}) AS o"
-        return self._session.keep(rows)
+        return rows
 
     @property
     def _first_anchor(self) -> str:
@@ -218,14 +224,27 @@ class History:
         return f"{earliest!s} - m - 1"
 
 
-def _running(steps: str, wanted: list[str], until: str) -> str:
-    over = f"OVER (PARTITION BY sid ORDER BY t ROWS BETWEEN UNBOUNDED PRECEDING AND {until})"
+def _with_quantile(seasons: str, level: str) -> str:
+    rows = sql.extend(seasons, {"spot": f"least(greatest({level} * (seen + 1), 1), seen)"})
+    between = "".join(
+        f" WHEN spot <= {i + 2} THEN s{i} + (s{i + 1} - s{i}) * (spot - {i + 1})"
+        for i in range(SEASONS - 1)
+    )
+    value = f"CASE WHEN seen = 0 THEN NULL WHEN spot <= 1 THEN s0{between} END"
+    return sql.extend(rows, {"trailing_quantile": value})
+
+
+def _running(steps: str, wanted: list[str]) -> str:
+    over = f"OVER ({IN_ORDER} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)"
     sums = {"naive": f"last_value(last IGNORE NULLS) {over}"} if wanted[0] not in CHANGES else {}
     if "mean" in wanted:
         sums["average"] = f"sum(total) {over} / nullif(sum(weight) {over}, 0)"
     for name in CHANGES.keys() & wanted:
         sums[name] = f"sum({name}_total) {over} / nullif(sum(changes) {over}, 0)"
-    rows = f"SELECT sid, t, {sql.listed(sums)} FROM ({steps}) AS s"
+    return f"SELECT sid, t, {sql.listed(sums)} FROM ({steps}) AS s"
+
+
+def _with_mean(rows: str, wanted: list[str]) -> str:
     # The mean of a flat series must be its value exactly, or a perfect baseline would not score 0.
     flat = f"abs(average - naive) <= {number(1e-13)} * abs(naive)"
     mean = {"mean": f"CASE WHEN {flat} THEN naive ELSE average END"}
