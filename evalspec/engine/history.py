@@ -221,7 +221,7 @@ class History:
     @property
     def _first_anchor(self) -> str:
         earliest = self._joined.cutoffs.select("c", "first").min_horizontal().min()
-        return f"{earliest!s} - m - 1"
+        return f"{earliest or 0!s} - m - 1"  # An empty window has no earliest.
 
 
 def _with_quantile(seasons: str, level: str) -> str:

@@ -224,7 +224,9 @@ class Sums:
             inner[name] = f"CAST({value} AS DOUBLE)" if reduce == "sum" else value
             aggregates[name] = "CAST(count(*) AS DOUBLE)" if is_count else f"{reduce}({name})"
         always = ["status", *self._flags]
-        sets = ", ".join(f"({', '.join([*cube.columns, *always])})" for cube in cubes)
+        # A set that is listed twice would give each of its cells twice.
+        distinct = {frozenset(cube.columns): cube.columns for cube in cubes}
+        sets = ", ".join(f"({', '.join([*each, *always])})" for each in distinct.values())
         marks = {f"not_{name}": f"grouping({name})" for name in columns if len(cubes) > 1}
         grouped = (
             f"SELECT {', '.join([*columns, *always])}, {sql.listed(marks | aggregates)} "

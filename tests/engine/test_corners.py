@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import polars as pl
 import pytest
 
-from evalspec.errors import DataError, EvalspecError
+from evalspec.errors import DataError, EvalspecError, NothingToScoreError
 from tests.engine.cards import PLAIN, accounts, by, one, table
 from tests.engine.ragged import PARIS
 
@@ -93,3 +93,19 @@ def test_equal_forecasts_tie_on_total_cost_however_often_each_was_made(score):
     card = score(spec | {"costs": {"per_unit_high": 1, "per_unit_low": 1}}, rows)
     assert [one(card, "total_cost", model).value for model in "pq"] == [2, 2]
     assert {one(card, "total_cost").skill, *(each.skill for each in card.comparisons)} == {0}
+
+
+def test_two_slicings_that_only_unscored_rows_make_large_count_each_row_once(score):
+    row = pl.int_range(6000)
+    rows = pl.select(s=row // 4, k=row // 4, t=row % 4, y=pl.when(row < 400).then(1), p=2)
+    card = score(SPEC | {"series": "s", "slices": ["s", "k"]}, rows)
+    for name in "sk":
+        assert by(card, name, "mae", field="n") == dict.fromkeys(map(str, range(100)), 4)
+
+
+@pytest.mark.parametrize("baseline", ["mean", "naive", "seasonal_naive", "trailing_quantile"])
+def test_a_window_with_no_forecast_says_so_whatever_the_baseline(score, baseline):
+    spec = SPEC | {"baseline": baseline, "window": {"last": 1}}
+    actuals = table("t y", (1, 1), (2, 1), (3, 1))
+    with pytest.raises(NothingToScoreError, match=r"1 outside_window.*runs from 1 to 3"):
+        score(spec, table("t p", (2, 1)), actuals)
