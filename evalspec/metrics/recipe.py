@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from evalspec.metrics.quantity import Quantity
 from evalspec.metrics.row import Row
@@ -109,6 +109,11 @@ class Metric:
     argument: Argument | None = None
     needs: frozenset[Need] = frozenset()
     by_series: bool = True  # Whether a mean of the series' values has meaning.
+
+
+def metric(meaning: str, misleads: str, **traits: Any) -> Callable[[Callable[..., Recipe]], Metric]:
+    """Makes a metric of a recipe, under the function's name."""
+    return lambda recipe: Metric(recipe.__name__, recipe, meaning, misleads, **traits)
 
 
 @dataclass(frozen=True)

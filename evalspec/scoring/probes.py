@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from evalspec.metrics import catalogue
+from evalspec.metrics.catalogue.parts import absolute, squared
 from evalspec.metrics.recipe import Measure, Metric, Recipe, Term, count, mean, ratio
 from evalspec.metrics.row import Row, number
 
@@ -27,12 +28,12 @@ def row_count(_: Row) -> Recipe:
 
 @probe
 def absolute_error(row: Row) -> Recipe:
-    return total(f"abs({row.error})")
+    return total(absolute(row))
 
 
 @probe
 def squared_error(row: Row) -> Recipe:
-    return total(f"{row.error} * {row.error}", weighted=False)
+    return total(squared(row), weighted=False)
 
 
 @probe

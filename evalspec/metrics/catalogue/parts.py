@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from evalspec.metrics.quantity import Quantity
-from evalspec.metrics.recipe import WEIGHTLESS, Recipe, Sums, Term, count, mean, ratio
+from evalspec.metrics.recipe import WEIGHTLESS, Argument, Recipe, Sums, Term, count, mean, ratio
 from evalspec.metrics.row import Row, number
 
+LEVEL = Argument(0.9, "between 0 and 1", lambda value: 0 < value < 1)
+SCALED = frozenset({"scale"})
 ALL_ZERO = "every actual is 0"
 NO_SCALE = "no series has a history that changes, to scale by"
 # A sum of squares this many times the variance loses digits when the mean is taken out of it.

@@ -1,79 +1,19 @@
-"""Every metric, once. To add one, write its recipe here and decorate it.
+"""Metrics of a point forecast, or of a quantile model's median."""
 
-The SQL must mean the same on every engine: guard each division, and use `ln`, not `log`.
-"""
-
-from collections.abc import Callable
-from functools import lru_cache
-from typing import Any
-
-from evalspec.errors import suggest
-from evalspec.metrics.parts import (
+from evalspec.metrics.catalogue.parts import (
     ALL_ZERO,
+    SCALED,
     absolute,
     over_volume,
-    pinball_loss,
     scaled,
     share,
     share_of_variance,
     spread,
     squared,
-    twice_mean_pinball,
-    winkler,
 )
 from evalspec.metrics.quantity import Quantity
-from evalspec.metrics.recipe import Argument, Measure, Metric, Recipe, Term, count, mean, reduced
+from evalspec.metrics.recipe import Argument, Recipe, Term, mean, metric, reduced
 from evalspec.metrics.row import Row, number
-
-CATALOGUE: dict[str, Metric] = {}
-ALIASES = {"wape": "wmape"}
-
-LEVEL = Argument(0.9, "between 0 and 1", lambda value: 0 < value < 1)
-SCALED = frozenset({"scale"})
-
-
-def metric(meaning: str, misleads: str, **traits: Any) -> Callable[[Callable[..., Recipe]], Metric]:
-    def register(recipe: Callable[..., Recipe]) -> Metric:
-        name = recipe.__name__
-        CATALOGUE[name] = Metric(name, recipe, meaning, misleads, **traits)
-        return CATALOGUE[name]
-
-    return register
-
-
-def find(name: str, target_quantile: float | None = None) -> Measure:
-    """The measure that a spec means by `name`. Raises ValueError with the next step."""
-    stem, at, text = (part.strip() for part in name.lower().partition("@"))
-    if stem not in CATALOGUE and stem not in ALIASES:
-        raise ValueError(f"{name!r} is not a metric. {suggest(stem, CATALOGUE)}")
-    found = CATALOGUE[ALIASES.get(stem, stem)]
-    if found.argument is None:
-        if at:
-            raise ValueError(f"{stem} takes no number. Write {stem!r}.")
-        return Measure(name, found)
-    if found.aims_at == "quantile" and not at:
-        return Measure(name, found, target_quantile)
-    try:
-        value = round(float(text), 9)
-    except ValueError:
-        value = float("nan")
-    if not found.argument.accepts(value):
-        example = f"{stem}@{found.argument.example:g}"
-        raise ValueError(f"{stem} takes a number {found.argument.rule}, as in {example!r}.")
-    return Measure(name, found, value)
-
-
-@lru_cache(maxsize=256)  # Measures are compared by their recipe, so a name must keep its own.
-def own(name: str) -> Measure:
-    """A user's metric: the mean of their expression, on the rows where it has a value."""
-
-    def recipe(row: Row) -> Recipe:
-        value = row.own[name](row.prediction)
-        known = mean(value, f"{value} IS NOT NULL", "the expression has no value on any row")
-        return known.unless(f"isinf({value})", "the expression is infinite on a row")
-
-    traits: dict[str, Any] = {"unit": "number", "best": None, "bounds": (None, None)}
-    return Measure(name, Metric(name, recipe, "Your own metric", symmetric=False, **traits))
 
 
 @metric(
@@ -289,101 +229,3 @@ def mase(row: Row) -> Recipe:
 )
 def rmsse(row: Row) -> Recipe:
     return scaled(squared(row), row.squared_scale).then(Quantity.root)
-
-
-@metric(
-    "Mean pinball loss at this quantile; with no number, at the costs' quantile",
-    "Rewards the wrong forecast if its quantile is not the costs'",
-    aims_at="quantile",
-    symmetric=False,
-    growth="linear",
-    argument=LEVEL,
-)
-def pinball(row: Row, level: float) -> Recipe:
-    return mean(pinball_loss(row, row.at(level), level))
-
-
-@metric(
-    "Weighted interval score: twice the mean pinball loss over the model's levels",
-    "Large series decide it, and it depends on which levels a model gives",
-    aims_at="distribution",
-    symmetric=False,
-)
-def wis(row: Row) -> Recipe:
-    return mean(twice_mean_pinball(row))
-
-
-@metric(
-    "Weighted quantile loss: the sum of `wis` over the sum of absolute actuals",
-    "Depends on which levels a model gives",
-    aims_at="distribution",
-    unit="percent",
-    symmetric=False,
-)
-def wql(row: Row) -> Recipe:
-    return over_volume(twice_mean_pinball(row), row)
-
-
-@metric(
-    "Share of actuals inside the central interval of this width, ends included",
-    "Says nothing of how wide the interval is",
-    unit="percent",
-    best="argument",
-    bounds=(0, 1),
-    symmetric=False,
-    argument=LEVEL,
-)
-def coverage(row: Row, width: float) -> Recipe:
-    low, high = row.interval(width)
-    return share(f"{low} <= {row.actual} AND {row.actual} <= {high}")
-
-
-@metric(
-    "Winkler's score: the central interval's width, plus a penalty for actuals outside it",
-    "Large series decide it",
-    symmetric=False,
-    argument=LEVEL,
-)
-def interval_score(row: Row, width: float) -> Recipe:
-    return mean(winkler(row, width))
-
-
-@metric(
-    "`interval_score` over the scale of `mase`",
-    "Series with a nearly flat history decide it",
-    unit="number",
-    symmetric=False,
-    argument=LEVEL,
-    needs=SCALED,
-)
-def msis(row: Row, width: float) -> Recipe:
-    return scaled(winkler(row, width), row.scale)
-
-
-@metric(
-    "Mean cost of a miss, at the unit cost of the side missed",
-    "Is only as right as the stated costs",
-    aims_at="costs",
-    unit="cost",
-    symmetric=False,
-    needs=frozenset({"costs"}),
-)
-def cost(row: Row) -> Recipe:
-    return mean(row.cost_of(row.decision))
-
-
-@metric(
-    "Sum of the costs in money, paying for each series and time once",
-    "Grows with the window and the number of series",
-    aims_at="costs",
-    unit="cost",
-    symmetric=False,
-    needs=frozenset({"costs", "share"}),
-    by_series=False,
-)
-def total_cost(row: Row) -> Recipe:
-    paid = Term(f"{row.cost_of(row.decision)} * {row.share}", weighted=False)
-    # The rows are given, so only the cost of a row is uncertain, not how many a block holds.
-    return Recipe(
-        {"paid": paid, "n": count()}, lambda sums: sums["paid"] / sums["n"] * sums["n"].fixed()
-    )
