@@ -17,7 +17,7 @@ ROW = "row"  # In a frame: the number that `Rows.place` and `Faults.explain` tak
 
 
 class Use(NamedTuple):
-    """A column, spelt as in `Table.columns`, and the kind that it is wanted as."""
+    """A column, spelt as in `Table.schema`, and the kind that it is wanted as."""
 
     column: str
     kind: Kind

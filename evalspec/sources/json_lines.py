@@ -1,7 +1,6 @@
-"""Formats whose columns have types: Parquet, Arrow and JSON Lines."""
+"""Reads JSON Lines, and names the line that is not an object."""
 
 import json
-from dataclasses import replace
 from typing import NoReturn
 
 import polars as pl
@@ -12,23 +11,6 @@ from evalspec.sources.piece import Piece, lazy_piece
 from evalspec.sources.table import Expected
 from evalspec.sources.text import TextFile
 from evalspec.spec.source import Source
-
-
-def open_parquet(file: File, _source: Source, _expected: Expected) -> Piece:
-    frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
-    return replace(lazy_piece(file.label, frame, "Parquet"), parquet=str(file.path))
-
-
-def open_arrow(file: File, _source: Source, _expected: Expected) -> Piece:
-    with reading(file.label, "Arrow"), file.path.open("rb") as stream:
-        is_stream = stream.read(6) != b"ARROW1"
-        stream.seek(0)
-        frame = (
-            pl.read_ipc_stream(stream.read()).lazy()
-            if is_stream
-            else pl.scan_ipc(file.path, glob=False, hive_partitioning=False)
-        )
-    return lazy_piece(file.label, frame, "Arrow")
 
 
 def open_json_lines(file: File, source: Source, _expected: Expected) -> Piece:
