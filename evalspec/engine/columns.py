@@ -54,6 +54,9 @@ class Columns:
         is_time = self._roles.get(fold(name)) == "time"
         return self.value(name, "time" if is_time else "text", tables)
 
+    def series_and_time(self, table: Bound) -> list[Value]:
+        return [*self.series[table], *filter(None, [self.time.get(table)])]
+
     def _open_tables(self, open_source: Opener) -> None:
         spec = self.spec
         possible = frozenset(_names_in(spec))

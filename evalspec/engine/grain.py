@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from evalspec.engine import sql
 from evalspec.engine.groupings import week_start
-from evalspec.engine.joins import Joined, has_cutoffs
+from evalspec.engine.joins import Joined
 from evalspec.engine.status import IS_SCORED
 from evalspec.errors import DataError
 from evalspec.spec.durations import DAY, WEEK, duration
@@ -19,7 +19,7 @@ def summed(
     rows = sql.extend(
         rows, {"unit": f"concat_ws(chr(31), {', '.join(texts)})", "period": _period(joined)}
     )
-    rounds = f", {joined.made}" if _overlaps(joined, rows) else ""
+    rounds = f", {joined.extent.made}" if _overlaps(joined, rows) else ""
     selected = {"sid": "unit", "t": "min(t)", "t_last": "max(t)", "summands": "count(*)"}
     selected |= {"file_number": "min(file_number)", "position": "min(position)"}
     # A sum that lacks one of its parts would look like a forecast that is too low.
@@ -44,10 +44,10 @@ def summed(
 
 def _overlaps(joined: Joined, rows: str) -> bool:
     """Whether a time is forecast from several cutoffs. Each cutoff is then summed apart."""
-    if not has_cutoffs(joined.spec) or joined.spec.keep_forecasts == "latest":
+    if not joined.spec.has_cutoffs or joined.spec.keep_forecasts == "latest":
         return False
     scored = sql.only(rows, IS_SCORED)
-    differ = f"min({joined.made}) <> max({joined.made})"
+    differ = f"min({joined.extent.made}) <> max({joined.extent.made})"
     twice = f"SELECT sid FROM ({scored}) AS r GROUP BY sid, t HAVING {differ} LIMIT 1"
     return not joined.session.fetch(twice).is_empty()
 

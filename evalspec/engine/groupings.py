@@ -114,20 +114,23 @@ class Groupings:
 
     def added_to(self, rows: str) -> str:
         if self._deciles:
-            rows = sql.left_join(rows, self._deciles, "r.sid = j.sid", ["decile"])
+            rows = sql.left_join(rows, self._deciles, sql.SAME_SERIES, ["decile"])
         return sql.extend(rows, self._columns)
 
-    def traits(self) -> tuple[str, frozenset[str]]:
-        """A row for each series with the columns that are the same on all its rows, and those."""
+    @property
+    def tidied(self) -> dict[str, str]:
+        return {each.column: each.tidied for each in self.of.values()}
+
+    @property
+    def traits(self) -> dict[str, str]:
+        """The text columns that are the same on all of a series' rows, and the value of each."""
         joined = self._joined
-        columns = {
-            self.of[dimension].column: f"min({value.alias})"
+        return {
+            self.of[dimension].column: value.alias
             for dimension, value in joined.columns.dimensions.items()
             if value and joined.is_trait(value) and value.dtype == pl.String
             if not dimension.is_cut
         }
-        query = f"SELECT sid, {sql.listed(columns)} FROM ({joined.traits}) AS s GROUP BY sid"
-        return query, frozenset(columns)
 
     def _group(
         self, dimension: Dimension, value: Value | None
@@ -165,7 +168,7 @@ class Groupings:
     def _size_decile(self) -> str:
         """Size never comes from the actual being scored: that would bias every decile."""
         joined, levels = self._joined, [part / 10 - HAIR for part in range(1, 10)]
-        predicted = _mean_prediction([model.row for model in joined.models])
+        predicted = _mean_prediction([model.row for model in joined.extent.models])
         if not joined.spec.series:
             return (
                 f"1 + {_ranges(predicted, self._quantiles(predicted, self._scored, levels), '<=')}"
@@ -180,8 +183,8 @@ class Groupings:
         )
         size = "predicted"
         if joined.spec.time:
-            past = self._history.before_scoring(joined.history, {"past": "avg(y)"})
-            sizes = sql.left_join(sizes, past, "r.sid = j.sid", ["past"])
+            past = self._history.before_scoring(joined.actuals.history, {"past": "avg(y)"})
+            sizes = sql.left_join(sizes, past, sql.SAME_SERIES, ["past"])
             size = "coalesce(past, predicted)"
         # Rounded, so that series with equal sums tie whatever the order of their rows.
         together = f"OVER (PARTITION BY {', '.join(units) or 1})"

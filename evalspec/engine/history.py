@@ -5,9 +5,10 @@ from functools import cached_property
 import polars as pl
 
 from evalspec.engine import sql
-from evalspec.engine.joins import SEASONS, Joined, has_cutoffs, needs
+from evalspec.engine.joins import Joined
 from evalspec.errors import DataError
 from evalspec.metrics.row import Row, number
+from evalspec.spec.forecasts import SEASONS
 
 # Some forecast hubs have cutoffs at or after the time, and no baseline may see its own actual.
 KNOWN = "least(c, t - 1)"
@@ -22,17 +23,17 @@ class History:
         self._joined, self._scored = joined, scored
         self._session, self._spec = joined.session, joined.spec
 
-    def added_to(self, rows: str, level: str) -> str:
+    def added_to(self, rows: str) -> str:
         """The rows, with a column for each baseline by its method's name, and for the scales."""
         spec = self._spec
         running: list[str] = [method for method in ("mean", "naive") if method in spec.methods]
-        if scales := [name for name in CHANGES if needs(spec, name)]:
-            if has_cutoffs(spec):
+        if scales := [name for name in CHANGES if spec.needs(name)]:
+            if spec.has_cutoffs:
                 running += scales
             else:
                 means = {name: f"avg({CHANGES[name]})" for name in scales}
-                before = self.before_scoring(self._changes(self._joined.history), means)
-                rows = sql.left_join(rows, self._session.keep(before), "r.sid = j.sid", scales)
+                before = self.before_scoring(self._changes(self._joined.actuals.history), means)
+                rows = sql.left_join(rows, self._session.keep(before), sql.SAME_SERIES, scales)
         if running:
             rows = self._with_running(rows, running)
         if "seasonal_naive" in spec.methods or "trailing_quantile" in spec.methods:
@@ -40,7 +41,7 @@ class History:
         if "seasonal_naive" in spec.methods:
             rows = self._with_seasonal_naive(rows)
         if "trailing_quantile" in spec.methods:
-            rows = self._with_trailing_quantile(rows, level)
+            rows = self._with_trailing_quantile(rows)
         return rows
 
     def before_scoring(self, actuals: str, aggregates: dict[str, str]) -> str:
@@ -79,11 +80,11 @@ class History:
     def _with_season(self, rows: str) -> str:
         if isinstance(self._spec.season, int):
             return sql.extend(rows, {"m": str(self._spec.season)})
-        return sql.left_join(rows, self._seasons, "r.sid = j.sid", ["m"])
+        return sql.left_join(rows, self._seasons, sql.SAME_SERIES, ["m"])
 
     def _changes(self, history: str) -> str:
         """The history, with each actual's change from one season earlier by the calendar."""
-        if lags := self._joined.lags:
+        if lags := self._joined.actuals.lags:
             return f"SELECT sid, t, y, n, y - {lags[0]} AS change FROM ({history}) AS h"
         earlier = f"SELECT sid, t, y AS earlier FROM ({history}) AS h"
         paired = sql.left_join(
@@ -93,10 +94,10 @@ class History:
 
     def _with_running(self, rows: str, wanted: list[str]) -> str:
         """Adds what is summed over all of a series' actuals up to the cutoff."""
-        if not has_cutoffs(self._spec):
+        if not self._spec.has_cutoffs:
             # A scored row's own actual is in the history, so what came before it can ride on that.
             states = _with_mean(self._before_each(wanted), wanted)
-            return sql.left_join(rows, states, "r.sid = j.sid AND r.t = j.t", wanted)
+            return sql.left_join(rows, states, sql.SAME_STEP, wanted)
         states = _with_mean(_running(self._between_cutoffs(wanted), wanted), wanted)
         kept = self._session.keep(f"SELECT sid, t, {', '.join(wanted)} FROM ({states}) AS s")
         return sql.left_join(rows, kept, "r.sid = j.sid AND least(r.c, r.t - 1) = j.t", wanted)
@@ -108,15 +109,15 @@ class History:
             # Numbering the rows is faster than summing their ones.
             count = f"row_number() OVER ({IN_ORDER}) - 1" if self._spec.series else f"sum(n) {over}"
             sums["average"] = f"sum(y * n) {over} / nullif({count}, 0)"
-        return f"SELECT sid, t, {sql.listed(sums)} FROM ({self._joined.history}) AS h"
+        return f"SELECT sid, t, {sql.listed(sums)} FROM ({self._joined.actuals.history}) AS h"
 
     def _between_cutoffs(self, wanted: list[str]) -> str:
         """The actuals summed from one cutoff to the next, as a window over fewer rows is faster."""
         joined = self._joined
         asked, known = self._asked()
-        steps = joined.history_steps.filter(joined.history_steps <= known[-1])
+        steps = joined.actuals.history_steps.filter(joined.actuals.history_steps <= known[-1])
         next_cutoff = self._query_for(t=steps, upto=known[known.search_sorted(steps)])
-        history = sql.only(joined.history, f"t <= {known[-1]}")
+        history = sql.only(joined.actuals.history, f"t <= {known[-1]}")
         history = self._changes(history) if CHANGES.keys() & wanted else history
         parts = {"last": "max_by(y, t)"} if wanted[0] not in CHANGES else {}
         parts |= {"total": "sum(y * n)", "weight": "sum(n)"} if "mean" in wanted else {}
@@ -134,14 +135,14 @@ class History:
     def _asked(self) -> tuple[str, pl.Series]:
         """The `sid` and `t` at which rows look at their history, and those steps in order."""
         joined = self._joined
-        if joined.is_complete:
-            cutoffs = joined.cutoffs.drop_nulls("c")
+        if joined.series.is_complete:
+            cutoffs = joined.extent.cutoffs.drop_nulls("c")
             if cutoffs.height and (cutoffs["first"] > cutoffs["c"]).all():
                 known = cutoffs["c"].sort()
                 series = f"SELECT DISTINCT sid FROM ({joined.traits}) AS s"
                 steps = self._query_for(t=known)
                 return f"SELECT sid, t FROM ({series}) AS s CROSS JOIN ({steps}) AS c", known
-        data = joined.numbered(joined.columns.data, joined.data)
+        data = joined.bare_rows
         asked = self._session.keep(f"SELECT DISTINCT sid, {KNOWN} AS t FROM ({data}) AS d")
         found = self._session.fetch(f"SELECT DISTINCT t FROM ({asked}) AS a WHERE t IS NOT NULL")
         return asked, found["t"].sort() if found.height else pl.Series([-1])
@@ -155,13 +156,13 @@ class History:
     def _anchors(self) -> str:
         """The actuals that a seasonal forecast can be."""
         joined, season = self._joined, self._spec.season
-        steps = joined.timeline.steps(joined.columns.data, joined.span)
+        steps = joined.timeline.steps(joined.columns.data, joined.extent.span)
         if isinstance(season, str) or steps.is_empty():
-            return joined.history
+            return joined.actuals.history
         first, last = steps[0] - 1, steps[-1] - 1
-        if has_cutoffs(self._spec) and len(known := joined.cutoffs["c"].drop_nulls().sort()):
+        if self._spec.has_cutoffs and len(known := joined.extent.cutoffs["c"].drop_nulls().sort()):
             first, last = min(first, known[0]), min(last, known[-1])
-        return sql.only(joined.history, f"t BETWEEN {first - season} AND {last}")
+        return sql.only(joined.actuals.history, f"t BETWEEN {first - season} AND {last}")
 
     def _with_anchor(self, rows: str) -> str:
         """Adds the latest step that is whole seasons earlier, and known at the cutoff."""
@@ -169,27 +170,29 @@ class History:
         return sql.extend(self._with_season(rows), {"anchor": anchor})
 
     def _with_seasonal_naive(self, rows: str) -> str:
-        joined = self._joined
-        came_with_actual = joined.columns.actual.table is joined.columns.actuals and joined.lags
-        if came_with_actual and len(joined.lags) >= joined.seasons_back:
-            cases = (f"WHEN t - {i} * m THEN {lag}" for i, lag in enumerate(joined.lags, 1))
+        joined, lags = self._joined, self._joined.actuals.lags
+        came_with_actual = joined.columns.actual.table is joined.columns.actuals and lags
+        if came_with_actual and len(lags) >= joined.extent.seasons_back:
+            cases = (f"WHEN t - {i} * m THEN {lag}" for i, lag in enumerate(lags, 1))
             return sql.extend(rows, {"seasonal_naive": f"CASE anchor {' '.join(cases)} END"})
         earlier = f"SELECT sid, t, y AS seasonal_naive FROM ({self._anchors}) AS h"
         return sql.left_join(rows, earlier, "r.sid = j.sid AND anchor = j.t", ["seasonal_naive"])
 
-    def _with_trailing_quantile(self, rows: str, level: str) -> str:
+    def _with_trailing_quantile(self, rows: str) -> str:
         names = [f"s{index}" for index in range(SEASONS)]
         at_anchor, seasons = "r.sid = j.sid AND anchor = j.t", self._sorted_seasons(names)
-        if self._spec.costs and self._spec.costs.target is None:  # Each row has its own level.
+        target = self._spec.costs.target if self._spec.costs else 0.5
+        if target is None:  # Each row has its own level.
             rows = sql.left_join(rows, self._session.keep(seasons), at_anchor, [*names, "seen"])
-            return _with_quantile(rows, level)
-        found = f"SELECT sid, t, trailing_quantile FROM ({_with_quantile(seasons, level)}) AS q"
+            return _with_quantile(rows, "unit_low / nullif(unit_low + unit_high, 0)")
+        quantiles = _with_quantile(seasons, number(target))
+        found = f"SELECT sid, t, trailing_quantile FROM ({quantiles}) AS q"
         return sql.left_join(rows, self._session.keep(found), at_anchor, ["trailing_quantile"])
 
     def _sorted_seasons(self, names: list[str]) -> str:
         """For each anchor, the actuals of its last seasons in order, and how many were `seen`."""
-        joined, history = self._joined, self._joined.history
-        anchors = self._with_anchor(joined.numbered(joined.columns.data, joined.data))
+        joined, history = self._joined, self._joined.actuals.history
+        anchors = self._with_anchor(joined.bare_rows)
         # An anchor with no actual of its own still has earlier seasons.
         gaps = (
             f"SELECT DISTINCT sid, anchor AS t FROM ({anchors}) AS a WHERE anchor >= 0 AND NOT "
@@ -220,7 +223,7 @@ class History:
 
     @property
     def _first_anchor(self) -> str:
-        earliest = self._joined.cutoffs.select("c", "first").min_horizontal().min()
+        earliest = self._joined.extent.cutoffs.select("c", "first").min_horizontal().min()
         return f"{earliest or 0!s} - m - 1"  # An empty window has no earliest.
 
 

@@ -16,6 +16,7 @@ from evalspec.engine.rows import Rows
 class Kinds:
     def __init__(self, rows: Rows, cubes: Sequence[Cube]) -> None:
         self._rows = rows
+        self._traits = {} if rows.is_kept or rows.spec.grain else rows.groupings.traits
         self._stands_for: dict[str, list[str]] = {}
         self.cubes = [self._coded(cube) for cube in cubes]
         self._table = ""
@@ -24,10 +25,13 @@ class Kinds:
                 kind: f"CAST(dense_rank() OVER (ORDER BY {', '.join(columns)}) AS INT)"
                 for kind, columns in self._stands_for.items()
             }
-            self._table = rows.session.keep(sql.extend(rows.traits, ranks))
+            # A series has a row for each way that its key is written.
+            traits = sql.listed({name: f"min({value})" for name, value in self._traits.items()})
+            series = f"SELECT sid, {traits} FROM ({rows.joined.traits}) AS s GROUP BY sid"
+            self._table = rows.session.keep(sql.extend(series, ranks))
 
     def _coded(self, cube: Cube) -> Cube:
-        traits = [column for column in cube.columns if column in self._rows.trait_columns]
+        traits = [column for column in cube.columns if column in self._traits]
         if not traits:
             return cube
         kind = "kind_" + "_".join(sorted(traits))
@@ -37,11 +41,11 @@ class Kinds:
     def added_to(self, rows: str) -> str:
         if not self._stands_for:
             return rows
-        return sql.left_join(rows, self._table, "r.sid = j.sid", self._stands_for)
+        return sql.left_join(rows, self._table, sql.SAME_SERIES, self._stands_for)
 
     def decoded(self, cells: pl.DataFrame) -> pl.DataFrame:
         for kind in self._stands_for.keys() & cells.columns:
-            columns = {name: self._rows.tidied[name] for name in self._stands_for[kind]}
+            columns = {name: self._rows.groupings.tidied[name] for name in self._stands_for[kind]}
             legend = f"SELECT DISTINCT {kind}, {sql.listed(columns)} FROM ({self._table}) AS k"
             cells = cells.join(self._rows.session.fetch(legend), on=kind, how="left")
         return cells

@@ -47,8 +47,8 @@ def wide_models(columns: Columns) -> list[Forecast]:
 
 def row_key(columns: Columns) -> list[Value]:
     """Series, time and cutoff."""
-    rest = [columns.time.get(columns.data), columns.cutoff, columns.horizon]
-    return [*columns.series[columns.data], *filter(None, rest)]
+    made = filter(None, [columns.cutoff, columns.horizon])
+    return [*columns.series_and_time(columns.data), *made]
 
 
 def count_keys(session: Session, columns: Columns, rows: str) -> int:

@@ -9,6 +9,7 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from evalspec.engine.columns import Columns
+from evalspec.engine.extent import Extent
 from evalspec.engine.rows import Rows
 from evalspec.engine.session import DuckDB, Resources, Session
 from evalspec.engine.timeline import Timeline
@@ -47,7 +48,7 @@ def open_rows(
 
         columns = Columns(spec, open_source, session)
         timeline = Timeline(session, columns, as_of)
-        yield Rows(session, columns, timeline, timeline.window())
+        yield Rows(Extent(session, columns, timeline, timeline.window()))
 
 
 def _start(

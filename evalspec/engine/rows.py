@@ -3,58 +3,65 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
-
-import polars as pl
 
 from evalspec.engine import grain, keys, models, sql
 from evalspec.engine.blocks import plan_blocks
-from evalspec.engine.columns import Columns
+from evalspec.engine.extent import Extent
 from evalspec.engine.groupings import Groupings
 from evalspec.engine.history import History
-from evalspec.engine.joins import Joined, has_cutoffs, needs
+from evalspec.engine.joins import Joined
 from evalspec.engine.models import Forecast
-from evalspec.engine.session import Session
 from evalspec.engine.status import IS_SCORED, Settled, Status
-from evalspec.engine.timeline import END, Span, Timeline
+from evalspec.engine.timeline import Span
+from evalspec.engine.unforecast import count_unforecast
 from evalspec.errors import DataError, NothingToScoreError, suggest
 from evalspec.metrics.row import Row, number
 from evalspec.spec.rules import forecast_names
 
 FEW_ROWS = 1_000_000  # Up to this many, joined rows are kept rather than joined again each pass.
+# What a `grain` gives each of its sums, for rows that are not summed.
+AS_GIVEN = {"period": "t", "t_last": "t", "summands": "1"}
 
 
 class Rows:
     """`sql` has every row of the window; `status` tells which of them are scored."""
 
-    def __init__(self, session: Session, columns: Columns, timeline: Timeline, span: Span) -> None:
-        self.session, self.columns, self.timeline = session, columns, timeline
-        self.spec = spec = columns.spec
-        self.joined = joined = Joined(session, columns, timeline, span)
-        self.count = timeline.count(columns.data, span)
+    def __init__(self, extent: Extent) -> None:
+        self.session, self.timeline = extent.session, extent.timeline
+        self.columns, self.spec = extent.columns, extent.spec
+        self.joined = joined = Joined(extent)
+        self.count = self.timeline.count(self.columns.data, extent.span)
         self.settled = Settled(joined)
-        self.blocks = plan_blocks(spec, timeline.calendar, self.settled.span)
-
-        rows = self.settled.rows
-        is_kept = len(columns.tables) > 1 and self.count <= FEW_ROWS
-        rows = session.keep(rows) if is_kept else rows
+        self.blocks = plan_blocks(self.spec, self.timeline.calendar, self.settled.span)
+        self.is_kept = len(self.columns.tables) > 1 and self.count <= FEW_ROWS
+        rows = self.session.keep(self.settled.rows) if self.is_kept else self.settled.rows
         history = History(joined, sql.only(rows, IS_SCORED))
-        groupings = Groupings(joined, history, sql.only(rows, IS_SCORED))
-        self.groupings = groupings.of
-        self.sliced = rows = groupings.added_to(rows)
-        # The rows' groups at the least cost: they may lack actuals, and their `status`.
+        self.groupings = Groupings(joined, history, sql.only(rows, IS_SCORED))
+        self.sliced = self.groupings.added_to(rows)
+        self.forecasts = self._forecasts()
+        self.sql = self._finished(history.added_to(self.sliced) if self.spec.time else self.sliced)
+
+    @property
+    def outline(self) -> str:
+        """The rows' groups at the least cost: they may lack actuals, and their `status`."""
+        if self.is_kept:
+            return self.sliced
+        joined, columns = self.joined, self.columns
         values = filter(None, [*columns.dimensions.values(), *columns.predictions.values()])
         needs_actuals = joined.keys_by_actuals or any(v.table is columns.actuals for v in values)
-        self.outline = rows if is_kept else groupings.added_to(joined.rows(actuals=needs_actuals))
+        return self.groupings.added_to(joined.rows(actuals=needs_actuals))
 
-        self.tidied = {each.column: each.tidied for each in self.groupings.values()}
-        self.traits, traits = groupings.traits()
-        self.trait_columns = frozenset() if is_kept or spec.grain else traits
-
-        self.forecasts = self._forecasts()
-        self.sql = self._finished(
-            history.added_to(rows, self._target_level()) if spec.time else rows
-        )
+    @cached_property
+    def blank(self) -> Row:
+        """What every forecast's row has: the costs and the user's own metrics."""
+        row, costs = Row(own=self.columns.own_metrics), self.spec.costs
+        if not costs:
+            return row
+        high, low = ("unit_high", "unit_low") if costs.vary else self.columns.unit_costs
+        quadratic = costs.growth == "quadratic"
+        return replace(row, unit_high=high, unit_low=low, target=costs.target, quadratic=quadratic)
 
     def without_baselines(self) -> "Rows":
         """The same rows, for a further pass that the history need not be joined for."""
@@ -62,11 +69,11 @@ class Rows:
             return self
         rows = copy(self)
         rows.forecasts = {model.name: model for model in self.models}
-        rows.sql = sql.extend(sql.extend(self.sliced, self._as_given()), self._shares())
+        rows.sql = sql.extend(sql.extend(self.sliced, AS_GIVEN), self._shares())
         return rows
 
     def _finished(self, rows: str) -> str:
-        rows = self._summed(rows) if self.spec.grain else sql.extend(rows, self._as_given())
+        rows = self._summed(rows) if self.spec.grain else sql.extend(rows, AS_GIVEN)
         if "mean" in self.spec.methods and not self.spec.time:
             rows = sql.extend(rows, {"mean": self._overall_mean(rows)})
         return sql.extend(rows, self._shares())
@@ -82,14 +89,17 @@ class Rows:
     @property
     def baseline_names(self) -> list[str]:
         """The reference first. A model that serves as a baseline is among them."""
-        return forecast_names(self.spec, [model.name for model in self.joined.models])
+        return forecast_names(self.spec, [model.name for model in self.joined.extent.models])
 
     def may_be_absent(self, forecast: Forecast) -> bool:
         own_rows = self.spec.when_prediction_missing == "own_rows" and len(self.models) > 1
         return own_rows or not forecast.is_model
 
     def previous_window(self) -> "Rows":
-        return Rows(self.session, self.columns, self.timeline, self.timeline.window(previous=True))
+        return Rows(self._extent_of(self.timeline.window(previous=True)))
+
+    def _extent_of(self, span: Span) -> Extent:
+        return Extent(self.session, self.columns, self.timeline, span)
 
     def totals(self, aggregates: Mapping[str, str], condition: str = "TRUE") -> dict[str, Any]:
         """Some aggregates over the scored rows, in a pass of their own."""
@@ -122,11 +132,11 @@ class Rows:
 
     def latest_after_window(self) -> int | None:
         """The last step with an actual and a forecast, if there is one after the window."""
-        later = Span(self.joined.span.last + 1, self.timeline.latest_actual)
+        later = Span(self.joined.extent.span.last + 1, self.timeline.latest_actual)
         if not self.timeline.count(self.columns.data, later):
             return None
         try:
-            settled = Settled(Joined(self.session, self.columns, self.timeline, later))
+            settled = Settled(Joined(self._extent_of(later)))
         except NothingToScoreError:
             return None
         query = f"SELECT max(t) AS t FROM ({settled.rows}) AS r WHERE {IS_SCORED}"
@@ -134,7 +144,7 @@ class Rows:
         return latest
 
     def outside_window(self) -> int:
-        data, span = self.columns.data, self.joined.span
+        data, span = self.columns.data, self.joined.extent.span
         outside = self.timeline.count(data, Span()) - self.count if self.spec.window else 0
         if outside and self.spec.is_long:
             rows = self.timeline.rows(data, Span())
@@ -144,35 +154,11 @@ class Rows:
 
     def unforecast(self) -> tuple[int, float]:
         """How many actuals at scored times have no row in `data`, and their volume."""
-        joined, span, columns = self.joined, self.settled.span, self.columns
-        stopped = span.last < joined.span.last < END  # The forecasts, before the window's end.
-        if columns.actual.table is not columns.actuals or (joined.is_complete and not stopped):
-            return 0, 0
-        steps = self.timeline.steps(columns.data, span)
-        times = self.session.scan(pl.DataFrame({"t": steps}))
-        expected = f"t IN (SELECT {times.columns['t']} FROM ({times.sql}) AS s)"
-        if len(steps) == span.last - span.first + 1:
-            expected = f"t BETWEEN {span.first} AND {span.last}"
-        if stopped:
-            expected = f"({expected} OR t BETWEEN {span.last + 1} AND {joined.span.last})"
-        if self.spec.when_actual_missing == "zero":
-            expected += " AND y <> 0"
-        word, bit = keys.bitmap("t")
-        data = joined.numbered(columns.data, joined.data)
-        given = (
-            f"SELECT sid, {word} AS word, bit_or({bit}) AS flags FROM ({data}) AS d GROUP BY 1, 2"
-        )
-        actuals = sql.extend(sql.only(joined.history, expected), {"word": word})
-        marked = sql.left_join(actuals, given, "r.sid = j.sid AND r.word = j.word", ["flags"])
-        count, volume = self.session.fetch(
-            f"SELECT count(*) AS n, sum(abs(y)) AS volume FROM ({marked}) AS m "
-            f"WHERE (coalesce(flags, 0) & {bit}) = 0"
-        ).row(0)
-        return count, volume or 0
+        return count_unforecast(self.joined, self.settled.span)
 
     def _forecasts(self) -> dict[str, Forecast]:
-        columns, costs = self.columns, self.spec.costs
-        found = {model.name: model for model in self.joined.models}
+        columns = self.columns
+        found = {model.name: model for model in self.joined.extent.models}
         baselines = [each for each in self.spec.baseline if each.method != "none"]
         for name, each in zip(self.baseline_names, baselines, strict=True):
             if each.model and name not in found:
@@ -183,13 +169,6 @@ class Rows:
             if not each.model:
                 column = each.method or columns.baselines[each.name].alias
                 found[name] = Forecast(name, Row(column), is_model=False)
-        self.blank = Row(own=columns.own_metrics)
-        if costs:
-            high, low = ("unit_high", "unit_low") if costs.vary else columns.unit_costs
-            quadratic = costs.growth == "quadratic"
-            self.blank = replace(
-                self.blank, unit_high=high, unit_low=low, target=costs.target, quadratic=quadratic
-            )
         return {name: self._dressed(each, i) for i, (name, each) in enumerate(found.items())}
 
     def _dressed(self, forecast: Forecast, index: int) -> Forecast:
@@ -206,7 +185,7 @@ class Rows:
     @property
     def _is_shared(self) -> bool:
         spec = self.spec
-        return needs(spec, "share") and has_cutoffs(spec) and spec.keep_forecasts == "all"
+        return spec.needs("share") and spec.has_cutoffs and spec.keep_forecasts == "all"
 
     def _shares(self) -> dict[str, str]:
         """One over the number of cutoffs that forecast a row's series and time."""
@@ -214,7 +193,11 @@ class Rows:
         def share(condition: str) -> str:
             count = f"sum(CASE WHEN {condition} THEN 1 ELSE 0 END) OVER (PARTITION BY sid, period"
             # With no `series`, rows that share a time and a cutoff are different things.
-            alike = "1" if self.spec.series or self.spec.grain else f"{count}, {self.joined.made})"
+            alike = (
+                "1"
+                if self.spec.series or self.spec.grain
+                else f"{count}, {self.joined.extent.made})"
+            )
             return f"{alike} / nullif({count}), 0)"
 
         if not self._is_shared:
@@ -223,16 +206,6 @@ class Rows:
         shares = {model.row.share: share(f"{IS_SCORED} AND {model.present}") for model in own}
         return shares | {"share": share(IS_SCORED)}
 
-    def _target_level(self) -> str:
-        costs = self.spec.costs
-        if costs and costs.target is None:
-            return "unit_low / nullif(unit_low + unit_high, 0)"
-        return number(costs.target if costs and costs.target is not None else 0.5)
-
-    @staticmethod
-    def _as_given() -> dict[str, str]:
-        return {"period": "t", "t_last": "t", "summands": "1"}
-
     def _summed(self, rows: str) -> str:
         later = ["mean"] * (not self.spec.time)
         amounts = {
@@ -240,7 +213,7 @@ class Rows:
         }
         steady = {
             grouping.column: (grouping.tidied, f"The slice {dimension.name!r}")
-            for dimension, grouping in self.groupings.items()
+            for dimension, grouping in self.groupings.of.items()
         }
         if self.spec.costs and self.spec.costs.vary:
             for side in ("high", "low"):

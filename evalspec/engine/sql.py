@@ -7,6 +7,9 @@ import polars as pl
 
 EPOCH = "DATE '1970-01-01'"
 INFINITY = "CAST('inf' AS DOUBLE)"
+# Conditions for `left_join`.
+SAME_SERIES = "r.sid = j.sid"
+SAME_STEP = f"{SAME_SERIES} AND r.t = j.t"
 
 
 def quoted(text: str) -> str:

@@ -5,7 +5,8 @@ from enum import IntEnum
 from typing import NamedTuple, NoReturn
 
 from evalspec.engine import keys, models, sql
-from evalspec.engine.joins import Joined, has_cutoffs, refuse_infinite
+from evalspec.engine.calendar import spelt
+from evalspec.engine.joins import Joined
 from evalspec.engine.timeline import Span
 from evalspec.errors import DataError, NothingToScoreError
 
@@ -37,7 +38,7 @@ class Settled:
 
     def __init__(self, joined: Joined) -> None:
         self._joined, self._spec, self._columns = joined, joined.spec, joined.columns
-        having = [model.present for model in joined.models]
+        having = [model.present for model in joined.extent.models]
         self._any = sql.any_of(having)
         own_rows = self._spec.when_prediction_missing == "own_rows"
         self._enough = self._any if own_rows else sql.all_of(having)
@@ -50,7 +51,7 @@ class Settled:
             if value.kind == "number"
         ]
         self._unchecked = sql.extend(self._with_values(joined.rows()), {"fate": self._fate()})
-        forecasts = [column for model in joined.models for column in model.columns]
+        forecasts = [column for model in joined.extent.models for column in model.columns]
         present = [value.alias for value in self._numbers if not self._was_pivoted(value.alias)]
         infinite = (sql.is_infinite(column) for column in dict.fromkeys([*present, *forecasts]))
         fault = sql.any_of([*infinite, *(check.condition for check in self._checks)])
@@ -60,7 +61,7 @@ class Settled:
     def refuse_fault(self) -> NoReturn:
         session, columns = self._joined.session, self._columns
         for value in self._numbers:
-            refuse_infinite(session, value)
+            value.refuse_infinite(session)
         for condition, complaint in self._checks:
             first = f"{sql.only(self._unchecked, condition)} ORDER BY file_number, position LIMIT 1"
             for row in session.fetch(first).iter_rows(named=True):
@@ -72,12 +73,11 @@ class Settled:
         columns, calendar = self._columns, self._joined.timeline.calendar
         counts = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items() if count)
         facts = [f"its rows were left out as {counts}" if counts else "it has no rows to read"]
-        for table in columns.timed if calendar else ():
-            walls = calendar.counts[table]["wall"] if calendar else None
-            ends = (str(end).removesuffix(" 00:00:00") for end in (walls.min(), walls.max()))  # type: ignore[union-attr]
-            facts.append(f"{table.label} runs from {' to '.join(ends)}")
+        for table, times in calendar.counts.items() if calendar else ():
+            walls = times["wall"].sort()
+            facts.append(f"{table.label} runs from {spelt(walls[0])} to {spelt(walls[-1])}")
         advice = "Check `where`, `window`, and that actuals and predictions are on the same rows."
-        if left_out.get("no_prediction") and len(self._joined.models) > 1:
+        if left_out.get("no_prediction") and len(self._joined.extent.models) > 1:
             advice = "If the models share no row, set `when_prediction_missing: own_rows`."
         return NothingToScoreError(
             f"Nothing in {columns.data.label} can be scored: {'; '.join(facts)}. {advice}"
@@ -91,7 +91,7 @@ class Settled:
         """Rows of `data` in a span, joined only if the condition needs it."""
         joined, columns = self._joined, self._columns
         if self._spec.is_long:
-            rows = sql.only(joined.data, f"t BETWEEN {span.first} AND {span.last}")
+            rows = sql.only(joined.extent.data, f"t BETWEEN {span.first} AND {span.last}")
         else:
             rows = joined.timeline.rows(columns.data, span)
         if any(value.table is not columns.data for value in columns.predictions.values()):
@@ -100,7 +100,7 @@ class Settled:
 
     def _scorable_span(self) -> Span:
         """From the first to the last step that has both forecasts and actuals."""
-        timeline, columns, window = self._joined.timeline, self._columns, self._joined.span
+        timeline, columns, window = self._joined.timeline, self._columns, self._joined.extent.span
         if timeline.calendar is None:
             return Span(0, 0)
         span = Span(window.first, min(window.last, timeline.latest_actual))
@@ -114,7 +114,7 @@ class Settled:
 
     def _first_prediction(self) -> int:
         """Rows before this step are history. It is 0 if the window has none."""
-        timeline, columns, window = self._joined.timeline, self._columns, self._joined.span
+        timeline, columns, window = self._joined.timeline, self._columns, self._joined.extent.span
         steps = timeline.steps(columns.data, window)
         if timeline.calendar is None or steps.is_empty() or steps[0] == self.span.first:
             return 0
@@ -132,8 +132,8 @@ class Settled:
         values = {"w": columns.weight.alias} if columns.weight else {}
         if self._spec.costs and self._spec.costs.vary:
             values |= dict(zip(("unit_high", "unit_low"), columns.unit_costs, strict=True))
-        if self._spec.keep_forecasts == "latest" and has_cutoffs(self._spec):
-            values["made"] = self._joined.made
+        if self._spec.keep_forecasts == "latest" and self._spec.has_cutoffs:
+            values["made"] = self._joined.extent.made
             newest = f"max(CASE WHEN {self._any} THEN {values['made']} END)"
             values["newest"] = f"{newest} OVER (PARTITION BY sid, t)"
         return sql.extend(rows, values)
@@ -143,7 +143,7 @@ class Settled:
         reasons = {}
         if first := self._first_prediction():
             reasons[Status.HISTORY] = f"t < {first}"
-        if self._spec.keep_forecasts == "latest" and has_cutoffs(self._spec):
+        if self._spec.keep_forecasts == "latest" and self._spec.has_cutoffs:
             reasons[Status.SUPERSEDED] = "made < newest"
         reasons[Status.ACTUAL_OVERDUE] = f"y IS NULL AND {self._any} AND t <= {latest}"
         reasons[Status.NO_ACTUAL] = "y IS NULL"
@@ -176,7 +176,7 @@ class Settled:
                 "Supply it, or leave such times out with `window`.",
             )
         if spec.when_prediction_missing == "fail":
-            for model in self._joined.models:
+            for model in self._joined.extent.models:
                 yield Check(
                     f"(fate = {Status.NO_PREDICTION:d} AND NOT {model.present})",
                     f"{model.name!r} has no prediction, and `when_prediction_missing` is fail. "

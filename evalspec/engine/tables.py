@@ -42,6 +42,13 @@ class Value:
     def operand(self) -> str:
         return self.text if self.kind == "text" else self.alias
 
+    def refuse_infinite(self, session: Session) -> None:
+        if row := self.table.first(session, f"isinf({self.alias})"):
+            raise DataError(
+                f"{self.table.place(row)}: {self.name!r} is {row[self.alias]}, which cannot be "
+                "scored. Mend it, or drop such rows with `where`."
+            )
+
 
 def typer(known: Callable[[str], Kind | None], column: Callable[[str, Kind], str]) -> Typer:
     # sqlglot is slow to import, and most specs have no expression.
@@ -132,15 +139,9 @@ class Bound:
     def between(self, session: Session, time: Value, first: Any, last: Any) -> str:
         """The rows from one wall-clock time to another. Other partitions are not opened."""
         content, scan = self.rows.content, None
-        held = self.rows.fields.get(Use(time.name, "time"))
-        by_folder = isinstance(content, ParquetFiles) and held and held.name in content.partitions
-        if (
-            by_folder
-            and held
-            and isinstance(content, ParquetFiles)
-            and not self._derived(time.name)
-        ):
-            inside = content.partitions[held.name].is_between(first, last)
+        own = None if self._derived(time.name) else self.rows.fields.get(Use(time.name, "time"))
+        if isinstance(content, ParquetFiles) and own and own.name in content.partitions:
+            inside = content.partitions[own.name].is_between(first, last)
             scan = session.scan(_some_files(content, inside))
         return self.query(
             f"{time.alias} BETWEEN {sql.literal(first)} AND {sql.literal(last)}", scan

@@ -10,9 +10,10 @@ from typing import Literal
 import polars as pl
 
 from evalspec.engine import sql
-from evalspec.engine.calendar import Calendar, Moment, refuse_coded_dates, survey
+from evalspec.engine.calendar import Calendar, Moment
 from evalspec.engine.columns import Columns
 from evalspec.engine.session import Session
+from evalspec.engine.stepping import find_calendar, refuse_coded_dates
 from evalspec.engine.tables import Bound
 from evalspec.errors import DataError
 from evalspec.spec.model import Spec
@@ -43,7 +44,7 @@ class Timeline:
         self.latest_actual = 0
         self.steps, self.rows = cache(self._steps), cache(self._rows)  # Many parts ask the same.
         if columns.time:
-            self.calendar = survey(session, columns.time, columns.cutoff, columns.spec.step)
+            self.calendar = find_calendar(session, columns.time, columns.cutoff, columns.spec.step)
             if _counts_steps(columns.spec):
                 refuse_coded_dates(self.calendar, columns.time[columns.data])
             if as_of is not None:
@@ -134,10 +135,8 @@ class Timeline:
 
 def _counts_steps(spec: Spec) -> bool:
     """Whether the scores depend on how far apart times are, with no `step` to vouch for that."""
-    lags = {*spec.methods} - {"mean", "naive"} or any(
-        "scale" in m.metric.needs for m in spec.measures
-    )
-    spans = spec.cutoff or spec.horizon or spec.grain or (spec.window and spec.window.last)
+    lags = {*spec.methods} - {"mean", "naive"} or spec.needs("scale")
+    spans = spec.has_cutoffs or spec.grain or (spec.window and spec.window.last)
     return not spec.step and bool(lags or spans or spec.when_actual_missing == "zero")
 
 

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import polars as pl
 
 from evalspec.engine.rows import Rows
-from evalspec.engine.sums import FIRST, Patterns, Sums, Terms
+from evalspec.engine.sums import Patterns, Sums
+from evalspec.engine.terms import FIRST, Terms
 from evalspec.metrics.quantity import Quantity
 from evalspec.metrics.recipe import Measure, Recipe
 from evalspec.metrics.row import UnsuitableError

@@ -12,7 +12,7 @@ import polars as pl
 from evalspec.engine.models import Forecast
 from evalspec.engine.rows import Rows
 from evalspec.engine.status import Status
-from evalspec.engine.sums import FIRST, LAST
+from evalspec.engine.terms import FIRST, LAST
 from evalspec.metrics.recipe import Measure, count
 from evalspec.scorecard.model import Comparison
 from evalspec.scoring import probes, student

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from evalspec.engine.sums import Terms, reduction
+from evalspec.engine.terms import Terms, reduction
 from evalspec.metrics.quantity import Quantity
 from evalspec.metrics.recipe import Recipe
 
@@ -63,9 +63,8 @@ class View:
     def total(self, name: str) -> pl.Series:
         if name not in self._totals:
             blocks = self._lists[name].list
-            self._totals[name] = {"sum": blocks.sum, "min": blocks.min, "max": blocks.max}[
-                name[:3]
-            ]()
+            reductions = {"sum": blocks.sum, "min": blocks.min, "max": blocks.max}
+            self._totals[name] = reductions[name[:3]]()
         return self._totals[name]
 
     def product(self, one: str, other: str) -> pl.Series:

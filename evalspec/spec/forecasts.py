@@ -1,6 +1,6 @@
 """The parts of a spec that name what is scored: models, baselines and metrics."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_serializer, model_validator
 
@@ -8,7 +8,8 @@ from evalspec.metrics import catalogue
 from evalspec.spec.base import Expression, Fraction, Part, Text, as_list, one_of
 
 Method = Literal["mean", "naive", "seasonal_naive", "trailing_quantile"]
-METHODS = ("mean", "naive", "seasonal_naive", "trailing_quantile")
+METHODS: tuple[Method, ...] = get_args(Method)
+SEASONS = 8  # How many the trailing quantile looks back over.
 
 
 class Prediction(Part):

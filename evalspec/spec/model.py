@@ -16,7 +16,7 @@ from evalspec.spec.costs import Costs
 from evalspec.spec.durations import PositiveLength
 from evalspec.spec.forecasts import BaselineOrName, MetricOrName, Predictions
 from evalspec.spec.gates import Acceptance, Gate
-from evalspec.spec.scope import Grain, Slicing, SlicingOrOne, Window
+from evalspec.spec.scope import SIZE_DECILE, Grain, Slicing, SlicingOrOne, Window
 from evalspec.spec.source import Lookup, SourceOrPath
 
 Location = tuple[str | int, ...]
@@ -143,6 +143,16 @@ class Spec(Part):
         return bool(self.quantile_column or any(p.quantiles for p in self.predictions.values()))
 
     @property
+    def has_cutoffs(self) -> bool:
+        return bool(self.cutoff or self.horizon)
+
+    @property
+    def ranks_series(self) -> bool:
+        """Whether series are sliced by their size."""
+        dimensions = (dimension for slicing in self.slicings for dimension in slicing)
+        return bool(self.series) and any(each.column == SIZE_DECILE for each in dimensions)
+
+    @property
     def methods(self) -> list[str]:
         """The built-in baselines that are asked for."""
         return [each.method for each in self.baseline if each.method not in (None, "none")]
@@ -152,6 +162,10 @@ class Spec(Part):
             return catalogue.own(name)
         linear = self.costs and self.costs.growth == "linear"
         return catalogue.find(name, self.costs.target if self.costs and linear else None)
+
+    def needs(self, need: str) -> bool:
+        """Whether any scored metric does."""
+        return any(need in measure.metric.needs for measure in self.measures)
 
     @property
     def headline(self) -> Measure:

@@ -6,6 +6,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, UnsupportedError
 
+from evalspec.engine.sql import INFINITY
 from evalspec.errors import SpecError
 from evalspec.spec import expressions
 from evalspec.spec.model import Location, Spec
@@ -32,7 +33,6 @@ UNTRANSLATED = {
     "monthname": "monthname",
 }
 MOST_NESTED_DIVISORS = 6
-INFINITY = "CAST('inf' AS DOUBLE)"
 
 
 def translate(sql: str) -> str:

@@ -1,0 +1,85 @@
+"""One bit for each row of a series: the cheap way to see repeats, gaps and full panels.
+
+A row's bit is at its slot: its step, or its cutoff and horizon packed into one number.
+"""
+
+import math
+from collections.abc import Sequence
+
+import polars as pl
+
+from evalspec.engine import sql
+from evalspec.engine.session import Session
+from evalspec.engine.tables import Value
+from evalspec.errors import DataError
+
+BITS = 62
+
+
+def word_and_bit(position: str) -> tuple[str, str]:
+    """SQL for the word that a whole number from 0 falls in, and its bit there."""
+    return f"({position} // {BITS})", f"(CAST(1 AS BIGINT) << CAST({position} % {BITS} AS INT))"
+
+
+def filled_slots(session: Session, rows: str, series: Sequence[Value], slot: str) -> str:
+    """One cheap pass, which keeps a bitmap of the slots that each series fills."""
+    word, bit = word_and_bit(slot)
+    keys = "".join(f"{value.alias}, " for value in series)
+    return session.keep(
+        f"SELECT {keys}word, count(*) AS n, bit_or(flag) AS flags "
+        f"FROM ({sql.extend(rows, {'word': word, 'flag': bit})}) AS r GROUP BY {keys}word"
+    )
+
+
+def may_repeat(session: Session, bitmaps: str, series: Sequence[Value]) -> bool:
+    """Whether two rows share a slot. Raises if a series' key is missing."""
+    blank = sql.any_of(f"{value.text} IS NULL" for value in series)
+    keys = "".join(f"{value.text}, " for value in series)
+    by_word = (
+        f"SELECT sum(n) > bit_count(bit_or(flags)) AS shared, bool_or({blank}) AS blank "
+        f"FROM ({bitmaps}) AS b GROUP BY {keys}word"
+    )
+    shared, is_blank = session.fetch(
+        f"SELECT bool_or(shared) AS shared, bool_or(blank) AS blank FROM ({by_word}) AS w"
+    ).row(0)
+    for value in series if is_blank else ():
+        if row := value.table.first(session, f"{value.text} IS NULL"):
+            raise DataError(
+                f"{value.table.place(row)}: the series key {value.name!r} is missing. "
+                "Fill it in, or drop such rows with `where`."
+            )
+    return bool(shared)
+
+
+def all_filled(session: Session, bitmaps: str, series_count: str) -> bool:
+    """Whether each series fills every slot that any does, given that no two rows share one."""
+    words = f"SELECT sum(n) AS n, bit_count(bit_or(flags)) AS slots FROM ({bitmaps}) AS b"
+    query = f"SELECT sum(n) = sum(slots) * ({series_count}) FROM ({words} GROUP BY word) AS w"
+    return bool(session.fetch(query).item())
+
+
+def has_gaps(session: Session, bitmaps: str, series: Sequence[Value]) -> bool:
+    """Whether a series lacks a slot between its first and its last."""
+    lowest = "(flags & -flags)"
+    runs = {
+        "start": f"word * {BITS} + bit_count({lowest} - 1)",
+        "is_broken": f"((flags + {lowest}) & flags) <> 0",
+    }
+    keys = ", ".join(value.text for value in series) or "()"
+    gappy = "bool_or(is_broken) OR max(start + n) - min(start) <> sum(n)"
+    query = f"SELECT 1 FROM ({sql.extend(bitmaps, runs)}) AS b GROUP BY {keys} HAVING {gappy}"
+    return not session.fetch(f"{query} LIMIT 1").is_empty()
+
+
+def cutoff_slot(cutoffs: pl.DataFrame) -> str:
+    """SQL that packs cutoffs and horizons densely, given each cutoff's `first` and `last` step."""
+    known = cutoffs.drop_nulls("c").sort("c")
+    if known.is_empty():
+        return "t"
+    least = (known["first"] - known["c"]).sort()[0]
+    horizons = (known["last"] - known["c"]).sort()[-1] - least + 1
+    start, gap = known["c"][0], math.gcd(*known["c"].diff().drop_nulls().unique()) or 1
+    beyond = ((known["c"][-1] - start) // gap + 1) * horizons
+    if beyond > 2**61:
+        return "t"
+    return f"coalesce((c - ({start})) // {gap} * {horizons} + t - c - ({least}), t + {beyond})"
