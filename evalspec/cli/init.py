@@ -65,7 +65,8 @@ def command(file: str, out: Path | None, actuals_from: str | None, **flags: Any)
     if actuals_from:
         sources["actuals_from"] = {"path": actuals_from, **given("encoding", "date_format")}
     columns = given("actual", "predictions", "series", "time", "cutoff")
-    keys = guess(sources, columns, questions.choose if is_asking else partial(_cannot_tell, file))
+    cannot_tell = partial(_cannot_tell, file, actuals_from)
+    keys = guess(sources, columns, questions.choose if is_asking else cannot_tell)
     if is_asking and not answers:
         answers = questions.costs(money.get("when_actual_is", 100))
     if answers:
@@ -80,8 +81,12 @@ def command(file: str, out: Path | None, actuals_from: str | None, **flags: Any)
     show([Paragraph(f"Wrote {out}. Next: evalspec run {out}")], err=True, gap=True)
 
 
-def _cannot_tell(file: str, flag: str, columns: Sequence[str]) -> list[str]:
+def _cannot_tell(
+    file: str, actuals_from: str | None, flag: str, columns: Sequence[str]
+) -> list[str]:
     elsewhere = " If the actuals are in another file, name it with --actuals-from."
+    if actuals_from and flag == "--actual":
+        file, elsewhere = actuals_from, ""
     raise SpecError(
         f"The column names of {file} do not tell which to take as the {flag[2:]}. Say so with "
         f"{flag} COLUMN. {suggest('', columns)}{elsewhere * (flag == '--actual')}"

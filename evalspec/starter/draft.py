@@ -10,7 +10,7 @@ from evalspec.errors import DataError, EvalspecError, SpecError, suggest
 from evalspec.sources.table import find_column
 from evalspec.spec.loader import parse_spec, spec_from
 from evalspec.starter import roles
-from evalspec.starter.layout import layout
+from evalspec.starter.layout import layout, of_models
 from evalspec.starter.profile import Profile, profile
 from evalspec.starter.writing import spec_text
 
@@ -45,11 +45,25 @@ def guess(
     if len(predictions) > 1:  # A long table has one column of values.
         found = {key: value for key, value in found.items() if not key.endswith("_column")}
     return {
-        **sources,
+        **_with_null_values(sources, {"data": table, "actuals_from": actuals}, actual, predictions),
         "actual": actual,
         "predictions": roles.as_models(predictions, table),
         **found,
+        **of_models(table, found),
     }
+
+
+def _with_null_values(
+    sources: Mapping[str, Mapping[str, str]],
+    tables: Mapping[str, Profile | None],
+    actual: str,
+    predictions: Sequence[str],
+) -> dict[str, Mapping[str, Any]]:
+    found: dict[str, Mapping[str, Any]] = dict(sources)
+    for key, table in tables.items():
+        if table and (words := table.null_values([actual, *predictions])):
+            found[key] = {**sources[key], "null_values": words}
+    return found
 
 
 def tried(keys: Mapping[str, Any], file: Path, *, may_drop_time: bool) -> Draft:
@@ -74,9 +88,9 @@ def _tried(text: str, file: Path) -> Draft:
     return Draft(text, None)
 
 
-def _from(file: Path, source: Mapping[str, str]) -> str | dict[str, str]:
+def _from(file: Path, source: Mapping[str, Any]) -> str | dict[str, Any]:
     """The source as the spec's folder sees it."""
-    path = source["path"]
+    path: str = source["path"]
     if "://" not in path and not Path(path).is_absolute():
         whole = Path(path).parent.resolve() / Path(path).name
         path = Path(os.path.relpath(whole, file.resolve().parent)).as_posix()

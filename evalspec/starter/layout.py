@@ -48,6 +48,20 @@ def layout(
     return {key: value for key, value in found.items() if value}
 
 
+def of_models(table: Profile, keys: Mapping[str, Any]) -> dict[str, Any]:
+    """For a long table. By default, one model's gaps would take those rows from all of them."""
+    if "model_column" not in keys:
+        return {}
+    models = table.cells[keys["model_column"]].drop_nulls().cast(pl.String).str.strip_chars()
+    found: dict[str, Any] = {}
+    if models.unique_counts().n_unique() > 1:
+        found["when_prediction_missing"] = "own_rows"
+    rivals = [name for name in models.unique() if "baseline" in words(name)]
+    if len(rivals) == 1 and models.n_unique() > 1:
+        found["baseline"] = {"model": rivals[0]}
+    return found
+
+
 def _time_keys(table: Profile, free: Sequence[str], given: Mapping[str, Any]) -> dict[str, str]:
     dates = [name for name in free if table.holds[name] == "time"]
     times = dates or [n for n in free if n.lower() in (*_COUNTERS, "cutoff")]

@@ -1,7 +1,7 @@
 """What a data file's columns hold."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -17,6 +17,7 @@ from evalspec.spec.source import Source
 Holds = Literal["number", "time", "text"]
 SAMPLE = 2000
 _BLANK = ("", "na", "n/a", "#n/a", "null", "nan", "-")
+_NO_NUMBER = ("missing", "empty", "none", "unknown", "n/e", "n.a.")  # Never a way to write 0.
 
 
 class Profile(NamedTuple):
@@ -26,6 +27,12 @@ class Profile(NamedTuple):
 
     def named(self, kind: Holds) -> list[str]:
         return [name for name, holds in self.holds.items() if holds == kind]
+
+    def null_values(self, columns: Iterable[str]) -> list[str]:
+        """The words for a missing number in these columns, which a run would stop at."""
+        texts = (self.cells[n] for n in columns if self.cells.schema.get(n) == pl.String)
+        words = (column.unique().str.strip_chars() for column in texts)
+        return sorted({w for s in words for w in s.filter(s.str.to_lowercase().is_in(_NO_NUMBER))})
 
 
 def profile(source: Source, known: frozenset[str]) -> Profile:

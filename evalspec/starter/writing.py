@@ -19,6 +19,8 @@ _COMMENTS = {
     "horizon": "steps from the last known actual",
     "model_column": "names each row's model",
     "quantile_column": "each row's quantile level",
+    "when_prediction_missing": "the models have different rows",
+    "baseline": "the model to beat",
     "season": "steps in a season, for the baseline to beat",
     "slices": "also score each of these groups",
     "if_20pct_high": "the cost of a forecast 20% above the actual",
@@ -30,8 +32,11 @@ _NO_COSTS = """\
 # Answer here, and `cost` becomes the headline. Only the ratio matters.
 # costs: {if_20pct_high: 1, if_20pct_low: 3}"""
 _GATES = """\
-# To fail a nightly run when forecasts stop arriving:
+# To fail a nightly run when rows arrive with no forecast or no actual:
 # gates: [{min_share_scored: 0.95}]"""
+_TIMED_GATES = """\
+# To fail a nightly run when rows arrive incomplete, or stop arriving (set your own age):
+# gates: [{min_share_scored: 0.95}, {max_age: 2d}]"""
 
 
 def spec_text(keys: Mapping[str, Any], remarks: Sequence[str]) -> str:
@@ -46,7 +51,8 @@ def spec_text(keys: Mapping[str, Any], remarks: Sequence[str]) -> str:
             is_one = isinstance(value, list) and len(value) == 1
             lines.append(_line(key, _flow(value[0] if is_one else value)))
     lines += [f"# {printable(remark)}" for remark in remarks]
-    return "\n\n".join(["\n".join(lines), *[_NO_COSTS] * ("costs" not in keys), _GATES]) + "\n"
+    gates = _TIMED_GATES if "time" in keys else _GATES
+    return "\n\n".join(["\n".join(lines), *[_NO_COSTS] * ("costs" not in keys), gates]) + "\n"
 
 
 def _line(key: str, value: str, is_spec_key: bool = True) -> str:

@@ -167,3 +167,26 @@ def test_the_questions_on_a_real_terminal(desk, answers, costs):
     keys = yaml.safe_load(Path("d.yaml").read_text(encoding="utf-8"))
     assert (keys["actual"], keys["predictions"], keys.get("costs")) == ("b", ["a", "c"], costs)
     assert "actual: b" in output
+
+
+def test_a_word_for_a_missing_number(desk):
+    file = table(desk, "day,actual,forecast", "{day},{n},3")
+    Path(file).write_text(Path(file).read_text() + "2025-03-22,4,MISSING\n")
+    assert written(desk, file)["data"] == {"path": file, "null_values": ["MISSING"]}
+    assert "max_age" in Path("s.yaml").read_text()
+
+
+def test_a_long_table_whose_models_have_different_rows(desk):
+    file = table(desk, "model,day,actual,forecast", "{s},{day},{n},3", ["a", "hub-baseline"])
+    Path(file).write_text(Path(file).read_text() + "a,2025-03-22,4,5\n")
+    keys = written(desk, file)
+    assert keys["when_prediction_missing"] == "own_rows"
+    assert keys["baseline"] == {"model": "hub-baseline"}
+
+
+def test_an_unclear_actual_is_asked_of_the_file_that_holds_it(desk):
+    file = table(desk, "day,forecast", "{day},3")
+    sales = table(desk, "day,units,lost_units", "{day},{n},0", name="sales.csv")
+    error = desk("init", file, "--actuals-from", sales, status=2).stderr
+    assert "names of sales.csv" in error
+    assert "--actuals-from" not in error
