@@ -37,6 +37,26 @@ def page(history: Sequence[Entry], model: str | None) -> Iterator[Block]:
         ],
         labels=2,
     )
+    yield from _worst(_stretches(history)[-1], model or latest.leader)
+
+
+def _worst(stretch: Sequence[Entry], model: str) -> Iterator[Block]:
+    """The run to look into, among those of today's definition."""
+    metric = stretch[-1].run.metrics[0]
+    sign = {"low": 1, "high": -1}.get(metric.best or "")
+    newest_of_day = {entry.run.run.as_of: entry for entry in stretch}  # As `report` chooses.
+    runs = [
+        (facts.headline, entry.run)
+        for entry in newest_of_day.values()
+        if (facts := _facts(entry, model)) and facts.headline is not None
+    ]
+    if sign and len({value for value, _ in runs}) > 1:
+        value, run = max(runs, key=lambda pair: sign * pair[0])
+        yield Paragraph(
+            f"The worst run of {model} is as of {run.run.as_of}: {metric_name(metric.name)} is "
+            f"{shown(run, metric, value)}. To see why, pass `--as-of {run.run.as_of}` to "
+            "`evalspec report`."
+        )
 
 
 def _stretches(history: Sequence[Entry]) -> list[list[Entry]]:

@@ -97,3 +97,23 @@ def test_a_scorecard_says_what_changed_since_the_last_comparable_run(desk, days)
         "The headline, rows, gates and findings are the same."
     ]
     assert since(desk, days, "2025-03-01") == []  # A backfill looks at no later run.
+
+
+def test_a_range_of_days_is_backfilled_and_history_names_the_worst(desk, days):
+    lines = desk("run", days, "--as-of", "2025-03-01..2025-03-03", status=1).stdout.splitlines()
+    assert lines[0] == "- days as of 2025-03-01: MAE of p is 1."
+    assert lines[2].startswith("- days as of 2025-03-03: MAE of p is 4, 1 failed gate")
+    assert "The worst run of p is as of 2025-03-03: MAE is 4." in desk("history", days).stdout
+
+
+def test_a_backfill_goes_on_past_a_day_with_nothing_to_score(desk, days):
+    done = desk("run", days, "--as-of", "2025-02-28..2025-03-02", "--format", "json", status=3)
+    assert "was not scored as of 2025-02-28" in done.stderr
+    assert len(done.stdout.splitlines()) == 2
+
+
+def test_a_backfill_reports_a_mistake_once(desk, days):
+    for wrong in ("2025-03-02..2025-03-01", "2025-03-01..", "1..2..3"):
+        assert "not a range of days" in desk("run", days, "--as-of", wrong, status=2).stderr
+    done = desk("run", "absent.yaml", "--as-of", "2025-03-01..2025-03-03", status=2)
+    assert done.stderr.count("Error:") == 1
