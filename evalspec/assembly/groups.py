@@ -3,6 +3,7 @@
 import polars as pl
 
 from evalspec.engine.plan import MANY_GROUPS
+from evalspec.findings.targets import cheaper_if
 from evalspec.scorecard.finding import Slice
 from evalspec.scorecard.model import GroupFacts, SlicingFacts
 from evalspec.scoring import probes
@@ -39,6 +40,7 @@ class GroupTable:
             skill=column(skill, study.reference or "", name="skill") if has_skill else None,
             relative_bias=column(study.fact(probes.RELATIVE_BIAS, sliced=True)),
             share_of_loss=pl.when(loss.first() > 0).then(rounded(loss / loss.first())),
+            cheaper_if=cheaper_if(study, study.rows.forecasts[model]),
         )
 
     def _records(self, groups: list[int]) -> list[GroupFacts]:

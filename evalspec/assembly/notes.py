@@ -34,6 +34,12 @@ def notes(study: Study, as_of: date | int | None) -> Iterator[str]:
             f"{SEASONS} seasons cannot reach the {percentile(target)}, so trailing_quantile runs "
             f"{'low' if target > 0.5 else 'high'} and is easier to beat."
         )
+    if target and _ignores_costs(study, target):
+        yield (
+            f"The baseline {study.reference} does not aim at the {percentile(target)}, so merely "
+            f"forecasting {'higher' if target > 0.5 else 'lower'} can beat it on cost. "
+            "`baseline: trailing_quantile` is the fairer rival."
+        )
     for model in study.rows.models:
         levels = model.row.quantiles
         if levels and target is not None and not min(levels) <= target <= max(levels):
@@ -49,3 +55,12 @@ def notes(study: Study, as_of: date | int | None) -> Iterator[str]:
         yield "Each model is scored on its own rows. Skill and ranks use the rows that both have."
     if any(study.cuts_the_actual(index) for index in range(len(study.sums.groups))):
         yield "A slicing by the actual makes any forecast look biased, so no finding uses it."
+
+
+def _ignores_costs(study: Study, target: float) -> bool:
+    """Whether skill on cost is against a baseline that is blind to it, and another is at hand."""
+    spec = study.spec
+    is_blind = study.reference in {*spec.methods} - {"trailing_quantile"}
+    is_leaning = study.headline.metric.aims_at == "costs" and abs(target - 0.5) > 0.1
+    is_linear = bool(spec.costs and spec.costs.growth == "linear")
+    return is_blind and is_leaning and is_linear and bool(spec.time) and not spec.grain

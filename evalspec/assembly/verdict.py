@@ -5,6 +5,8 @@ from typing import Any
 from evalspec.phrases import amount, counted, lean, metric_name, percent
 from evalspec.scoring.study import Study
 
+MUCH_LEFT_OUT = 0.1
+
 
 def verdict(study: Study) -> str:
     leader, headline = study.ranked[0], study.headline
@@ -21,7 +23,24 @@ def verdict(study: Study) -> str:
         opening = (
             f"{leader} is the best of {len(study.models)} models on {name}: {value} over {rows}."
         )
-    return " ".join(filter(None, [opening, _against_baseline(study), _against_others(study)]))
+    parts = [opening, _against_baseline(study), _against_others(study), _left_out(study)]
+    return " ".join(filter(None, parts))
+
+
+def _left_out(study: Study) -> str | None:
+    """A verdict is quoted alone, so it says when it speaks for only part of the rows."""
+    lacking = study.sums.left_out.get("no_prediction", 0)
+    if lacking <= MUCH_LEFT_OUT * (lacking + study.scored):
+        return None
+    return f"This leaves out {counted(lacking, 'row')} with a missing prediction."
+
+
+def _shared(study: Study, duel: dict[str, Any]) -> str:
+    """Where the two have different rows, their own scores do not bear the comparison out."""
+    scores = study.scores(study.headline)
+    if all(study.overall(scores, duel[side])["n"] == duel["n"] for side in ("forecast", "rival")):
+        return ""
+    return f" on the {counted(duel['n'], 'row')} that both have"
 
 
 def _shown(study: Study, value: float) -> str:
@@ -42,9 +61,11 @@ def _against_baseline(study: Study) -> str:
     duel = study.overall(study.duels(study.headline), leader, reference)
     if duel["rival_value"] is None:
         return f"The baseline {reference} has no score on those rows."
-    rival = f"the baseline {reference}"
+    shared = _shared(study, duel)
     if duel["skill"] is None:
-        return f"Against that, {rival} scores {_shown(study, duel['rival_value'])}."
+        value = _shown(study, duel["rival_value"])
+        return f"Against that, the baseline {reference} scores {value}{shared}."
+    rival = f"the baseline {reference}{shared}"
     if duel["skill"] == 0:
         return f"That is the same as {rival}."
     better = "better" if duel["skill"] > 0 else "worse"
@@ -68,8 +89,15 @@ def _against_others(study: Study) -> str | None:
         if duel["skill"] and duel["skill"] > 0:
             return f"But {cheapest} costs {percent(duel['skill'])} less, {_sureness(study, duel)}."
     duel = study.overall(study.duels(study.headline), leader, second)
-    if second == study.reference or duel["skill"] is None or duel["skill"] < 0:
+    if second == study.reference:
         return None
+    if not duel["n"]:
+        return f"But it shares no scored row with {second}, so their order means little."
+    if duel["skill"] is None:
+        return None
+    shared = _shared(study, duel)
+    if duel["skill"] < 0:  # Wins on shared rows can go round in a circle.
+        return f"But it loses to {second}{shared}, so neither is clearly the best."
     if duel["skill"] == 0:
-        return f"{second} does just as well."
-    return f"It leads {second} by {percent(duel['skill'])}, {_sureness(study, duel)}."
+        return f"{second} does just as well{shared}."
+    return f"It leads {second} by {percent(duel['skill'])}{shared}, {_sureness(study, duel)}."

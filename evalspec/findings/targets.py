@@ -37,6 +37,20 @@ def main_aim(study: Study, model: Forecast) -> Aim | None:
     return _aim(study, model.name, own, is_own=True) if own else None
 
 
+def cheaper_if(study: Study, model: Forecast) -> pl.Series | None:
+    """By group, the way to move the forecast, where it misses the costs' quantile by the margin.
+
+    A bias cannot tell this: with unequal costs, a forecast that is too high on average may still
+    be cheaper higher. Linear costs fall until the share of actuals covered reaches the quantile.
+    """
+    aim, costs = main_aim(study, model), study.spec.costs
+    if not (aim and costs and costs.growth == "linear") or aim.level != costs.target:
+        return None
+    effect, margin = pl.col("effect"), pl.col("margin")
+    way = pl.when(effect > margin).then(pl.lit("lower")).when(effect < -margin)
+    return tested(study, aim).select(way.then(pl.lit("higher"))).to_series()
+
+
 def other_aims(study: Study, model: Forecast) -> Iterator[Aim]:
     """A quantile model's levels, which are tested overall."""
     if model.row.quantiles:

@@ -1,6 +1,7 @@
 """The scorecard as a page. Its limits keep it within a pull request comment."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from evalspec.phrases import amount, chosen_percent, counted, lean, metric_name, percent
 from evalspec.render.document import Block, Heading, Item, Paragraph, Table, as_markdown, as_text
@@ -103,6 +104,23 @@ def intervals_in_words(card: Scorecard) -> str:
     return f"The {_confidence(card)} intervals come from how the errors vary over {blocks}."
 
 
+def total_costs(card: Scorecard, slicing: SlicingFacts) -> dict[tuple[str | None, ...], float]:
+    """By model and then group, if `total_cost` is scored beside the headline."""
+    if not any(metric.id == "total_cost" for metric in card.metrics[1:]):
+        return {}
+    return {
+        (each.model, *each.slice.values()): each.value
+        for each in card.scores
+        if each.metric_id == "total_cost" and each.value is not None
+        if [*each.slice] == slicing.names
+    }
+
+
+def money(card: Summary, value: float | None) -> str:
+    currency = card.costs.currency if card.costs else None
+    return "" if value is None else amount(value, "cost", currency)
+
+
 def _confidence(card: Scorecard) -> str:
     return chosen_percent(card.intervals.confidence)
 
@@ -142,18 +160,14 @@ def _overall(card: Scorecard) -> Iterator[Block]:
         if index < MOST_FORECASTS or name == card.reference
     }
 
-    def between(low: float | None, high: float | None, unit: str, *, is_bias: bool = False) -> str:
-        end = lean if is_bias else amount
-        return "" if low is None or high is None else f"{end(low, unit)} to {end(high, unit)}"
-
     rows = [
         [
             label,
             f"{score.n:,}",
             shown(card, headline, score.value),
-            between(score.low, score.high, headline.unit, is_bias=headline.best == "zero"),
+            _between(score.low, score.high, headline.unit, is_bias=headline.best == "zero"),
             "" if score.skill is None else percent(score.skill),
-            between(score.skill_low, score.skill_high, "percent"),
+            _between(score.skill_low, score.skill_high, "percent"),
         ]
         for name, label in names.items()
         for score in [scores[name, headline.name]]
@@ -179,6 +193,40 @@ def _overall(card: Scorecard) -> Iterator[Block]:
         yield Item("", f"{metric_name(metric)} is undefined{whose}: {reason}.")
     if len(names) < len(every) or len(others) > MOST_METRICS:
         yield Paragraph("The JSON has more models or metrics than fit here.")
+
+
+def _ranking(card: Scorecard) -> Iterator[Block]:
+    """Each model against the next, where the verdict and the overall table leave that open."""
+    own_rows = {each.n for each in card.overall}
+    if len(card.ranking) < 3 and len(own_rows) < 2:
+        return
+    duels = {
+        (each.model, each.against): each
+        for each in card.comparisons
+        if not each.slice and each.metric == card.headline
+    }
+    headline = card.metrics[0]
+    rows = [
+        [
+            *map(_short, pair),
+            f"{duel.n:,}",
+            *(shown(card, headline, value) for value in (duel.value, duel.against_value)),
+            "" if duel.skill is None else percent(duel.skill),
+            _between(duel.low, duel.high, "percent"),
+        ]
+        for pair in pairwise(card.ranking[:MOST_FORECASTS])
+        if (duel := duels.get(pair))
+    ]
+    if rows and headline.best:
+        yield Heading("Each model against the next")
+        name, interval = _short(metric_name(headline.name)), f"{_confidence(card)} interval"
+        header = ["Model", "Next", "Shared rows", name, "Next's", "Lead", interval]
+        yield _without_blank_columns(header, rows)._replace(labels=2)
+
+
+def _between(low: float | None, high: float | None, unit: str, *, is_bias: bool = False) -> str:
+    end = lean if is_bias else amount
+    return "" if low is None or high is None else f"{end(low, unit)} to {end(high, unit)}"
 
 
 def _without_blank_columns(header: list[str], rows: list[list[str]]) -> Table:
@@ -220,6 +268,8 @@ def _slicings(card: Scorecard) -> Iterator[Block]:
 
 
 def _worst(card: Scorecard, slicing: SlicingFacts) -> Table:
+    totals = total_costs(card, slicing)
+
     def cells(group: GroupFacts) -> list[str]:
         return [
             ", ".join(map(_short, group.slice.values())),
@@ -228,6 +278,8 @@ def _worst(card: Scorecard, slicing: SlicingFacts) -> Table:
             "" if group.skill is None else percent(group.skill),
             "" if group.relative_bias is None else lean(group.relative_bias),
             "" if group.share_of_loss is None else percent(group.share_of_loss),
+            money(card, totals.get((group.model, *group.slice.values()))),
+            group.cheaper_if or "",
         ]
 
     facts = {(*g.slice.values(),): g for g in slicing.groups if g.model == card.leader}
@@ -239,7 +291,7 @@ def _worst(card: Scorecard, slicing: SlicingFacts) -> Table:
         "Skill",
         "Bias",
     ]
-    header.append(f"Share of {'cost' if card.costs else 'error'}")
+    header += [f"Share of {'cost' if card.costs else 'error'}", "total_cost", "Cheaper if"]
     return _without_blank_columns(
         header, [cells(facts[*group.values(),]) for group in slicing.worst]
     )
@@ -254,4 +306,4 @@ def _method(card: Scorecard) -> Iterator[Block]:
     yield from (Item("", line) for line in filter(None, [card.spec.get("description"), *lines]))
 
 
-SECTIONS = (_gates, _changes, _overall, _costs, _slicings, _method)
+SECTIONS = (_gates, _changes, _overall, _ranking, _costs, _slicings, _method)

@@ -141,6 +141,9 @@ class GroupFacts(Record):
     skill: float | None = Field(description="The headline's skill")
     relative_bias: float | None = Field(description="Positive is too high")
     share_of_loss: float | None = Field(description="Of the model's cost, else absolute error")
+    cheaper_if: Literal["higher", "lower"] | None = Field(
+        None, description="The way that the forecast should have moved to cost less"
+    )
 
 
 class SlicingFacts(Record):

@@ -91,7 +91,7 @@ def test_a_model_against_its_baseline(errors, severities):
 def test_a_perfect_baseline_is_not_beaten():
     assert messages("no-better-than-baseline", {"y": [5, 5], "p": [4, 6]}) == [
         "p does not beat the baseline mean: MAE is 1 against 0. Find out why before you rely on "
-        "it; the baseline would serve as well."
+        "it; the baseline did better."
     ]
     assert not found("no-better-than-baseline", {"y": [5, 5], "p": [4, 6]}, baseline="none")
 
@@ -196,7 +196,8 @@ def test_rows_with_no_prediction():
     assert messages("missing-predictions", table, predictions=["a", "b"]) == [
         "The scores leave out 1 row with no prediction (a lacks 1): 30.0% of the volume. Hard "
         "rows that go missing flatter a model. Supply those forecasts, or leave the rows out on "
-        "purpose with `where`."
+        "purpose with `where`. "
+        "To score each model on what it has, set `when_prediction_missing: own_rows`."
     ]
     assert not found("missing-predictions", table, predictions="b")
 
@@ -249,3 +250,15 @@ def test_no_message_shows_a_number_that_is_not_one(table, headline):
     raised = findings(table, time="day", slices="g", metrics=headline, costs=LOW_IS_DEAR)
     words = {word.strip("%.,") for each in raised for word in each.message.split()}
     assert not words & {"nan", "inf", "None"}
+
+
+def test_a_close_forecast_gets_a_small_factor():
+    close = demand().with_columns(p=(0.9 * pl.col("y") + 0.1 * pl.col("p")) / 1.035)
+    [finding] = found("rescale-saving", close, costs=EQUAL, **TIMED)
+    assert finding.evidence["factors"] == [{"slice": {}, "factor": 1.035}]
+
+
+def test_own_rows_is_not_advised_where_every_model_lacks_the_row():
+    table = {"y": [1, 2, 3], "a": [1, 2, None], "b": [2, 2, None]}
+    [message] = messages("missing-predictions", table, predictions=["a", "b"])
+    assert "own_rows" not in message

@@ -91,7 +91,7 @@ def test_a_huge_scorecard_fits_a_pull_request_comment(letter):
     )
     markdown = card.to_markdown()
     assert len(markdown.encode()) <= COMMENT
-    assert markdown.count("\n## ") == 5
+    assert markdown.count("\n## ") == 6
     assert ("The rest of this section does not fit here." in markdown) == (letter != "x")
 
 
@@ -124,3 +124,41 @@ def test_a_slicing_of_over_1000_groups_keeps_its_worst_100(groups, kept):
 )
 def test_numbers_as_people_read_them(phrase, value, text):
     assert phrase(value) == text
+
+
+OWN_ROWS = {"when_prediction_missing": "own_rows", "baseline": "none"}
+LOW_IS_DEAR = {"per_unit_high": 1, "per_unit_low": 4, "currency": "EUR"}
+
+
+def test_models_with_different_rows_are_compared_on_those_that_they_share():
+    table = {"y": [10, 10, 10, 900], "a": [11, 11, 11, 500], "b": [12, 12, 12, None]}
+    card = card_of(table, predictions=["a", "b"], **OWN_ROWS)
+    assert "It leads b by 50.0% on the 3 rows that both have" in card.verdict
+    assert "| a | b | 3 | 1 | 2 | 50.0% |" in card.to_markdown()
+    assert "leaves out 1 row with a missing" in card_of(table, predictions=["a", "b"]).verdict
+
+
+def test_a_ranking_that_shared_rows_do_not_settle_says_so():
+    apart = {"y": [0, 0], "a": [1, None], "b": [None, 2]}
+    assert "shares no scored row with b" in card_of(apart, predictions=[*"ab"], **OWN_ROWS).verdict
+    circle = {"y": [0, 0, 0], "a": [2, 1, None], "b": [1, None, 3], "c": [None, 9, 2]}
+    assert "But it loses to b" in card_of(circle, predictions=[*"abc"], **OWN_ROWS).verdict
+
+
+def test_a_group_shows_its_money_and_the_cheaper_way_whatever_its_bias():
+    table = {
+        "g": [*"uuuuudddddkkkkk"],
+        "y": [1, 1, 11, 11, 11, *[9] * 5, 9, 9, 9, 9, 11],
+        "a": [10] * 15,
+    }
+    card = card_of(table, costs=LOW_IS_DEAR, metrics=["cost", "total_cost"], slices="g")
+    ways = {group.slice["g"]: group.cheaper_if for group in card.slicings[0].groups}
+    assert ways == {"u": "higher", "d": "lower", "k": None}
+    assert "| 42.9% too high | 69.8% | 30.00 EUR | higher |" in card.to_markdown()
+    assert "Cheaper if" not in str(card_of(table, slices="g"))
+
+
+@pytest.mark.parametrize(("baseline", "count"), [("mean", 1), ("trailing_quantile", 0)])
+def test_a_baseline_that_is_blind_to_the_costs_is_noted(baseline, count):
+    card = card_of(TABLE | {"t": range(5)}, time="t", costs=LOW_IS_DEAR, baseline=baseline)
+    assert sum("the fairer rival" in note for note in card.notes) == count

@@ -87,3 +87,25 @@ def test_thirty_thousand_series_stay_under_5_mb(report_of):
     file = report_of("s.yaml")
     assert file.stat().st_size < 5_000_000
     assert "Of its 30,000 groups" in file.read_text(encoding="utf-8")
+
+
+def test_an_earlier_run_has_a_file_of_its_own():
+    invoke("run s.yaml --as-of 10")
+    invoke("run s.yaml")
+    file = Path(invoke("report s.yaml --as-of 10").stdout.strip())
+    assert file.name == "report-10.html"
+    assert "as of 10," in file.read_text(encoding="utf-8")
+    absent = invoke("report s.yaml --as-of 9")
+    assert (absent.exit_code, "no run as of 9" in absent.stderr) == (3, True)
+
+
+def test_each_pair_is_compared_once_and_many_groups_start_with_the_costliest():
+    errors = range(1, 71)
+    columns = {"t": errors, "y": 0, "p": errors, "q": [2 * error for error in errors]}
+    pl.DataFrame(columns).with_columns(g=pl.format("g{}", "t")).write_csv("d.csv")
+    Path("s.yaml").write_text(SPEC + "slices: g\n")
+    invoke("run s.yaml")
+    page = Path(invoke("report s.yaml").stdout.strip()).read_text(encoding="utf-8")
+    assert "<tr><th>p</th><th>q</th>" in page
+    assert "<tr><th>q</th><th>p</th>" not in page
+    assert page.index("<th>g70</th>") < page.index("<th>g1</th>")

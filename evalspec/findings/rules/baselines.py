@@ -99,9 +99,10 @@ def _no_better(study: Study, model: str) -> Iterator[Finding]:
         evidence={key: duel[key] for key in ("value", "rival_value", "skill", "low", "high", "n")},
     )
     if skill is None or skill <= 0:
+        fares = "would serve as well" if value == rival else "did better"
         yield found(
             message=f"{model} does not beat the baseline {study.reference}: {scores}. "
-            "Find out why before you rely on it; the baseline would serve as well."
+            f"Find out why before you rely on it; the baseline {fares}."
         )
     elif duel["low"] is not None and duel["low"] <= 0:
         yield found(

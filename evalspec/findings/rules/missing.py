@@ -25,11 +25,13 @@ def _predictions(study: Study) -> Iterator[Finding]:
     whose = ", ".join(f"{name} lacks {rows:,}" for name, rows in list(lacking.items())[:5])
     kinds = [f"{counted(blank, 'row')} with no prediction{whose and f' ({whose})'}"] * bool(blank)
     kinds += [f"{counted(absent, 'actual')} with no forecast row at all"] * bool(absent)
+    advice = "Supply those forecasts, or leave the rows out on purpose with `where`."
+    if lacking and (len(lacking) < len(study.models) or min(lacking.values()) < blank):
+        advice += " To score each model on what it has, set `when_prediction_missing: own_rows`."
     yield Finding(
         code="missing-predictions",
         message=f"The scores leave out {' and '.join(kinds)}: {percent(share)} of the volume. "
-        "Hard rows that go missing flatter a model. Supply those forecasts, or leave the rows "
-        "out on purpose with `where`.",
+        f"Hard rows that go missing flatter a model. {advice}",
         evidence={
             "rows": blank + absent,
             "no_prediction": blank,

@@ -13,12 +13,15 @@ from evalspec.metrics.row import Row, number
 from evalspec.phrases import counted, figure, group_name, percent
 from evalspec.scorecard.finding import Finding
 from evalspec.scoring import student
-from evalspec.scoring.probes import probe
+from evalspec.scoring.probes import WMAPE, probe
 from evalspec.scoring.scorer import Question
 from evalspec.scoring.study import Study, settled
 
 # Nearest to 1 first, so that a tie changes the forecast least.
 FACTORS = (1, 1.1, 0.9, 1.2, 0.8, 1.35, 0.7, 1.5, 0.6, 1.75, 0.5, 2, 2.5, 0.35)
+# Grid load is missed by a few percent, so a tenth overshoots. Each factor slows the pass.
+FINE_FACTORS = (1, 1.01, 0.99, 1.02, 0.98, 1.035, 0.965, 1.05, 0.95, *FACTORS[1:])
+SMALL_WMAPE = 0.15
 MOST_GROUPS = 20
 WORTHWHILE = 0.02
 
@@ -42,8 +45,10 @@ def best_saving(row: Row) -> Recipe:
 
 
 def questions(study: Study) -> Iterator[Question]:
-    if _is_quadratic(study) and study.rows.blocks.kind == "times":
-        yield study.fact(best_saving, sliced=True)
+    if study.cost and study.rows.blocks.kind == "times":
+        yield study.fact(WMAPE)
+        if _is_quadratic(study):
+            yield study.fact(best_saving, sliced=True)
 
 
 def _is_quadratic(study: Study) -> bool:
@@ -86,8 +91,9 @@ def _promising(study: Study, model: Forecast, small: list[int]) -> list[int]:
 
 def _savings(study: Study, model: Forecast, slicings: list[int]) -> Iterator[Saving]:
     terms = Terms(weighted=bool(study.spec.weight))
-    row = model.row
-    costs = [terms.name(Term(row.cost_of(f"({row.column} * {number(f)})"))) for f in FACTORS]
+    row, wmape = model.row, study.value(study.fact(WMAPE), model.name)
+    tried = FINE_FACTORS if wmape is not None and wmape < SMALL_WMAPE else FACTORS
+    costs = [terms.name(Term(row.cost_of(f"({row.column} * {number(f)})"))) for f in tried]
     chosen_slicings = [study.sums.slicings[index] for index in slicings]
     sums = Sums(study.rows.without_baselines(), terms, chosen_slicings)
     cells = sums.cells
@@ -107,7 +113,7 @@ def _savings(study: Study, model: Forecast, slicings: list[int]) -> Iterator[Sav
             factors = [
                 (
                     groups.labels.row(group - groups.start, named=True) if group else {},
-                    FACTORS[choice],
+                    tried[choice],
                 )
                 for group, choice in chosen.filter(inside, pl.col("choice") > 0).iter_rows()
             ]

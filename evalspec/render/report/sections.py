@@ -86,6 +86,11 @@ def _models(card: Scorecard) -> Section:
     if card.reference:
         text += "Skill is the share of a rival's error that a model removes. "
         text += f"The first table's rival is {card.reference}."
+    if len({each.n for each in card.overall}) > 1:
+        text += (
+            " The models were scored on different rows, so their own scores do not rank them."
+            " The second table compares each pair on the rows that both have."
+        )
     shown = [tables.overall(card), tables.comparisons(card)]
     return Section("Models against baselines", text, drawn, [each for each in shown if each.rows])
 
@@ -97,7 +102,7 @@ def _costs(card: Scorecard) -> Iterator[Section]:
     drawn = []
     if costs.curve:
         shapes = [Series("Your costs", charts.COLOURS[-1], [point.cost for point in costs.curve])]
-        if costs.curve[0].headline is not None:
+        if costs.curve[0].headline is not None and card.metrics[0].aims_at != "costs":
             assumed = [point.headline for point in costs.curve]
             shapes.append(Series(f"What {metric_name(card.headline)} assumes", INK, assumed, True))
         ticks = {-0.5: "50% low", -0.2: "20% low", 0: "exact", 0.2: "20% high", 0.5: "50% high"}

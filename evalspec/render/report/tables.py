@@ -1,14 +1,16 @@
 """The report's tables. A cell shows text, and sorts by the number behind it."""
 
 from collections.abc import Sequence
+from operator import lt
 from typing import NamedTuple
 
 from evalspec.phrases import amount, lean, metric_name, percent
-from evalspec.render.scorecard import shown
-from evalspec.scorecard.model import GroupFacts, Scorecard, SlicingFacts, Summary
+from evalspec.render.scorecard import money, shown, total_costs
+from evalspec.scorecard.model import Comparison, GroupFacts, Scorecard, SlicingFacts, Summary
 
 MOST_ROWS = 6000  # Of all the slicings together. It keeps the file under 5 MB.
 MOST_COMPARISONS = 500
+MOST_IN_ORDER = 60  # Of more groups than this, a reader wants the costliest first.
 LONGEST_LABEL = 80
 
 
@@ -46,7 +48,10 @@ def overall(card: Scorecard) -> Table:
         ]
         rows.append(
             [
-                Cell(label(name) + " (baseline)" * (roles[name] == "baseline")),
+                Cell(
+                    label(name)
+                    + " (baseline)" * (roles[name] == "baseline" or name == card.reference)
+                ),
                 values[0],
                 _between(first.low, first.high, headline.unit),
                 _share(first.skill),
@@ -59,7 +64,14 @@ def overall(card: Scorecard) -> Table:
 
 
 def comparisons(card: Scorecard) -> Table:
-    overall = [each for each in card.comparisons if not each.slice and each.skill is not None]
+    """Each pair of models once, from the side of the better ranked, and the best first."""
+    places = {name: place for place, name in enumerate(card.ranking)}
+
+    def pair(each: Comparison) -> tuple[int, int]:
+        return places[each.model], places.get(each.against, len(places))
+
+    found = (each for each in card.comparisons if not each.slice and each.skill is not None)
+    overall = sorted((each for each in found if lt(*pair(each))), key=pair)
     rows = [
         [
             *(Cell(label(name)) for name in (each.model, each.against, metric_name(each.metric))),
@@ -75,17 +87,22 @@ def comparisons(card: Scorecard) -> Table:
 
 def groups(card: Scorecard, slicing: SlicingFacts) -> Table:
     kept, most = slicing.groups, MOST_ROWS // len(card.slicings)
-    if len(kept) > most:
+    if len(kept) > most or slicing.count > MOST_IN_ORDER:
         kept = sorted(kept, key=lambda group: -(group.share_of_loss or 0))[:most]
+    totals = total_costs(card, slicing)
     rows = [
         [
             *(Cell(label(value)) for value in group.slice.values()),
             *_facts(card, group),
             _share(group.share_of_loss),
+            Cell(money(card, total), total),
+            Cell(group.cheaper_if or ""),
         ]
         for group in kept
+        for total in [totals.get((group.model, *group.slice.values()))]
     ]
     header = [*slicing.names, *_facts_header(card), f"Share of {'cost' if card.costs else 'error'}"]
+    header += ["total_cost", "Cheaper if"]
     note = _shortened(len(kept), len(slicing.groups), "costliest")
     return _table(header, rows, len(slicing.names) + 1, note)
 
