@@ -22,8 +22,11 @@ def checkout(tmp_path):
     for folder in ("configs", "data", "benchmarks"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns(".*"))
     (tmp_path / "exports").mkdir()
-    export = "día;units;forecast\n01/02/2025;-;2\n02/02/2025;4;3\n03/02/2025;6;8\n"
+    export = "date;café;units;forecast\n01/02/2025;a;-;2\n02/02/2025;a;4;3\n"
     (tmp_path / "exports" / "february.csv").write_text(export, encoding="cp1252")
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for step in (["init"], ["add", "configs"], [*author, "commit", "-m", "Add specs"]):
+        printed(["git", *step], tmp_path)
     return tmp_path
 
 

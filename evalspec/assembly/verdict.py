@@ -18,6 +18,7 @@ def verdict(study: Study) -> str:
             "Put another metric first."
         )
     value, rows = _shown(study, score["value"]), counted(score["n"], "row")
+    value += " per row" * (headline.id == "cost" and bool(study.currency))
     opening = f"{leader} scores {value} on {name}, over {rows}."
     if len(study.models) > 1 and headline.metric.best:
         opening = (

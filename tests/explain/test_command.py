@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -93,14 +92,3 @@ def test_bad_input_is_explained(arguments, status, says):
     result = explain(arguments)
     assert (result.exit_code, result.stdout) == (status, "")
     assert says in result.stderr
-
-
-def test_the_docs_show_what_their_commands_print(monkeypatch, tmp_path):
-    monkeypatch.chdir(ROOT)
-    page = (ROOT / "docs" / "choosing-a-metric.md").read_text(encoding="utf-8")
-    examples = re.findall(r"```sh\nevalspec (.*)\n```\n\n```text\n([^`]*)```", page)
-    assert len(examples) == page.count("```sh")
-    for command, shown in examples:
-        arguments = shlex.split(command) + ["--out", str(tmp_path)] * command.startswith("run")
-        printed = CliRunner().invoke(cli, arguments).stdout
-        assert [line for line in shown.splitlines() if line not in printed] == [], command

@@ -148,7 +148,7 @@ def _finding(model: str, saving: Saving) -> Finding:
         model=model,
         metric="cost",
         message=f"Multiplying {model} {' and '.join(listed)} would have cut its cost "
-        f"by {percent(saving.share)} on the later half of the dates, with the {fitted} fitted on "
+        f"by {percent(saving.share)} on the later half of the period, with the {fitted} fitted on "
         "the earlier half. That is a quick fix until the model is retrained.",
         evidence={
             "saving": saving.share,
