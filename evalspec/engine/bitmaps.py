@@ -65,9 +65,9 @@ def has_gaps(session: Session, bitmaps: str, series: Sequence[Value]) -> bool:
         "start": f"word * {BITS} + bit_count({lowest} - 1)",
         "is_broken": f"((flags + {lowest}) & flags) <> 0",
     }
-    keys = ", ".join(value.text for value in series) or "()"
+    grouped = f" GROUP BY {', '.join(value.text for value in series)}" if series else ""
     gappy = "bool_or(is_broken) OR max(start + n) - min(start) <> sum(n)"
-    query = f"SELECT 1 FROM ({sql.extend(bitmaps, runs)}) AS b GROUP BY {keys} HAVING {gappy}"
+    query = f"SELECT count(*) FROM ({sql.extend(bitmaps, runs)}) AS b{grouped} HAVING {gappy}"
     return not session.fetch(f"{query} LIMIT 1").is_empty()
 
 

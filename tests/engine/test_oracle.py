@@ -3,6 +3,7 @@
 The slice by `id` puts each row in a group of its own, so every row's baselines are compared.
 """
 
+import polars as pl
 import pytest
 
 from tests.engine.cards import accounts, near, numbers
@@ -54,6 +55,27 @@ def test_series_without_gaps(score, seed, apart, keys):
     made = ragged(seed, cutoffs="cutoff" in spec, apart=apart, gaps=0)
     card = score(spec, *made.frames("days"), as_of=CLOCKS["days"](33))
     oracle = Oracle(spec, made.rows, made.actuals, 33)
+    assert numbers(card, ("value", "n", "skill")) == near(oracle.numbers())
+
+
+@pytest.mark.parametrize("gaps", [0, 0.15])
+def test_one_unnamed_series(score, seed, gaps):
+    made = ragged(seed, cutoffs=True, apart=True, gaps=gaps)
+    made.rows = [row for row in made.rows if row["s"] == "7"]
+    made.actuals = {key: y for key, y in made.actuals.items() if key[0] == "7"}
+    spec = SPEC | CUTOFF | {"slices": ["id"]}
+    card = score(spec | {"series": []}, *made.frames())
+    oracle = Oracle(spec, made.rows, made.actuals, None)
+    assert numbers(card, ("value", "n", "skill")) == near(oracle.numbers())
+
+
+def test_a_key_spelt_two_ways_is_one_series(score, seed, monkeypatch):
+    monkeypatch.setattr("evalspec.engine.rows.FEW_ROWS", 0)
+    made = ragged(seed, cutoffs=True, apart=True, gaps=0)
+    spaced = pl.when(pl.col("t") > 25).then(pl.col("s") + " ").otherwise("s")
+    spec = SPEC | CUTOFF | {"slices": ["s", "id"]}
+    card = score(spec, *(frame.with_columns(s=spaced) for frame in made.frames()))
+    oracle = Oracle(spec, made.rows, made.actuals, None)
     assert numbers(card, ("value", "n", "skill")) == near(oracle.numbers())
 
 
