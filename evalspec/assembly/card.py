@@ -12,7 +12,6 @@ from evalspec.assembly.groups import GroupTable
 from evalspec.assembly.notes import notes
 from evalspec.assembly.scores import kept_scores, score_frame
 from evalspec.assembly.verdict import verdict
-from evalspec.engine.joins import has_cutoffs
 from evalspec.engine.rows import Rows
 from evalspec.engine.status import Status
 from evalspec.findings import rules
@@ -123,7 +122,7 @@ def _comparisons(study: Study, of_gates: list[model.Comparison]) -> list[model.C
 def _trend(study: Study, name: str) -> model.Trend:
     calendar, spec = study.rows.timeline.calendar, study.spec
     assert calendar
-    is_mean = has_cutoffs(spec) and spec.keep_forecasts == "all"
+    is_mean = spec.has_cutoffs and spec.keep_forecasts == "all"
     per = pl.col("weight") if is_mean else 1
     amounts = pl.col("actual", "forecast") / per
     found = study.over_time(name).with_columns(amounts).drop("weight")

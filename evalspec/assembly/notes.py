@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from datetime import date
 
-from evalspec.engine.joins import SEASONS, has_cutoffs
 from evalspec.phrases import counted, percentile
 from evalspec.scoring.study import Study
+from evalspec.spec.forecasts import SEASONS
 
 
 def notes(study: Study, as_of: date | int | None) -> Iterator[str]:
     spec, calendar = study.spec, study.rows.timeline.calendar
     for table in study.rows.columns.tables:
         yield from table.rows.notes
-    if calendar and not has_cutoffs(spec):
+    if calendar and not spec.has_cutoffs:
         yield (
             f"With no `cutoff` or `horizon`, forecasts are taken as one step ahead "
             f"({calendar.step}), so baselines see the actuals up to the step before."

@@ -6,14 +6,6 @@ from evalspec.engine.extent import Extent
 from evalspec.engine.lookups import Lookup
 from evalspec.engine.series import Series
 from evalspec.engine.tables import Value
-from evalspec.spec.forecasts import SEASONS
-from evalspec.spec.model import Spec
-
-__all__ = ["SEASONS", "Joined", "has_cutoffs"]
-
-
-def has_cutoffs(spec: Spec) -> bool:
-    return spec.has_cutoffs
 
 
 class Joined:

@@ -2,7 +2,8 @@
 
 import glob
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from evalspec.sources.table import ROW, ParquetFiles, Table
 from evalspec.spec.source import Source
 
 Result = TypeVar("Result")
+SIZE = r"(?=[\d.]*[1-9])\d{1,6}(\.\d+)? ?[KMGT](i?B)?"
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Resources:
 
     memory_limit: str | None = None
     threads: int | None = None
+
+    def __post_init__(self) -> None:
+        limit = self.memory_limit
+        if limit is not None and not re.fullmatch(SIZE, str(limit), re.IGNORECASE):
+            raise SpecError(f"--memory-limit {limit!r} is not a size. Write one such as 4GB.")
 
 
 class Scan(NamedTuple):
@@ -84,6 +91,7 @@ class DuckDB:
             "temp_directory": str(scratch / "spill"),
             **{name: value for name, value in limits.items() if value},
         }
+        self._files: dict[str, str] = {}  # The SQL that reads some files, to their name.
         self._worker = ThreadPoolExecutor(1)
         self._connecting = self._worker.submit(_connect, config)  # While the sources are read.
 
@@ -105,7 +113,7 @@ class DuckDB:
         return Scan(f"SELECT {listed(columns)} FROM {table}", names)
 
     def fetch(self, sql: str) -> pl.DataFrame:
-        return self._run(lambda: pl.DataFrame(self._connection.sql(sql)))
+        return self._run(lambda: pl.DataFrame(self._connection.sql(sql)), sql)
 
     def types(self, sql: str) -> pl.Schema:
         if "INTERVAL" in map(str, self._run(lambda: self._connection.sql(sql).types)):
@@ -116,7 +124,7 @@ class DuckDB:
 
     def keep(self, sql: str) -> str:
         name = next(self._names)
-        self._run(lambda: self._connection.execute(f"CREATE TEMP TABLE {name} AS {sql}"))
+        self._run(lambda: self._connection.execute(f"CREATE TEMP TABLE {name} AS {sql}"), sql)
         return f"SELECT * FROM {name}"
 
     def close(self) -> None:
@@ -124,10 +132,10 @@ class DuckDB:
         if not self._connecting.exception():
             self._connection.close()
 
-    def _run(self, statement: Callable[[], Result]) -> Result:
+    def _run(self, statement: Callable[[], Result], sql: str = "") -> Result:
         """In a thread, as DuckDB does not look for Ctrl-C while it works."""
         try:
-            with _explained():
+            with _explained(name for reader, name in self._files.items() if reader in sql):
                 return self._worker.submit(statement).result(LONGEST_SECONDS)
         except KeyboardInterrupt:
             self._connection.interrupt()
@@ -146,6 +154,8 @@ class DuckDB:
             f"read_parquet([{paths}], hive_partitioning = false)"
             f" AS files({', '.join(names[name] for name in own)})"
         )
+        first = files.labels.get(files.paths[0], files.paths[0])
+        self._files[table] = first + " or a file read with it" * (len(files.paths) > 1)
         numbers = listed({"file_number": "file_index", "position": "file_row_number"})
         if files.partitions:
             values = pl.DataFrame({names[name]: v for name, v in files.partitions.items()})
@@ -159,7 +169,7 @@ def _connect(config: dict[str, Any]) -> duckdb.DuckDBPyConnection:
     try:
         connection = duckdb.connect(config=config)
     except duckdb.Error as error:
-        raise SpecError(f"{_cause(error)}. Write a memory limit such as 4GB.") from None
+        raise SpecError(f"{_cause(error)}. Check --memory-limit and --threads.") from None
     return connection.execute(
         "SET TimeZone = 'UTC'; SET enable_progress_bar = false;"
         "SET parquet_metadata_cache = true; SET lock_configuration = true"
@@ -173,15 +183,19 @@ def _in_microseconds(column: str, dtype: pl.DataType | None) -> str:
 
 
 def _cause(error: Exception) -> str:
-    return str(error).split("\n")[0].rstrip(". ")[:400]
+    return "".join(filter(str.isprintable, str(error).split("\n")[0])).rstrip(":. ")[:400]
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explained(files: Iterable[str]) -> Iterator[None]:
     try:
         yield
     except duckdb.OutOfMemoryException as error:
         advice = "Raise --memory-limit, lower --threads, or free disk space"
         raise EvalspecError(f"{_cause(error)}. {advice}.") from None
     except duckdb.Error as error:
-        raise DataError(f"{_cause(error)}.") from None
+        is_of_values = isinstance(error, duckdb.DataError | duckdb.ProgrammingError)
+        is_of_values &= not isinstance(error, duckdb.InvalidInputException)
+        names = "" if is_of_values else ", or ".join(dict.fromkeys(files))
+        advice = names and f" If that is not an expression's doing, export {names} again."
+        raise DataError(f"{_cause(error)}.{advice}") from None

@@ -16,8 +16,6 @@ from evalspec.engine.terms import FIRST, LAST, SUMMANDS, VOLUME, Terms, reductio
 from evalspec.metrics.recipe import Term
 from evalspec.spec.scope import Slicing
 
-__all__ = ["Patterns", "Sums", "Terms"]
-
 Patterns = frozenset[int]
 
 

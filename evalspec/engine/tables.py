@@ -143,6 +143,8 @@ class Bound:
         if isinstance(content, ParquetFiles) and own and own.name in content.partitions:
             inside = content.partitions[own.name].is_between(first, last)
             scan = session.scan(_some_files(content, inside))
+        if time.dtype == pl.Date:  # Against a timestamp, the files' statistics would go unused.
+            first, last = first.date(), last.date()
         return self.query(
             f"{time.alias} BETWEEN {sql.literal(first)} AND {sql.literal(last)}", scan
         )

@@ -8,7 +8,8 @@ from evalspec.engine.opening import open_rows
 from evalspec.engine.rows import Rows
 from evalspec.engine.session import Resources
 from evalspec.engine.status import Status
-from evalspec.engine.sums import Sums, Terms
+from evalspec.engine.sums import Sums
+from evalspec.engine.terms import Terms
 from evalspec.explain.constants import loss_of
 from evalspec.explain.model import Explanation, Outcomes, StatedCosts, WithinSeries
 from evalspec.explain.outcomes import Trial

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evalspec.engine import sql
 from evalspec.engine.rows import Rows
-from evalspec.engine.sums import Terms
+from evalspec.engine.terms import Terms
 from evalspec.explain.constants import Loss, best_constants, stakes_by_value
 from evalspec.metrics.recipe import Measure, Recipe, mean
 from evalspec.scoring.study import settled

@@ -21,6 +21,7 @@ from evalspec.scoring.scorer import Question, Scorer
 DIGITS = 10
 # Lifts a value that lies exactly between two roundings off the fence, where noise would decide.
 NUDGE = 1 + 3e-13
+WIDEST = 100  # Keeps an interval finite, at any confidence.
 
 
 def rounded(values: pl.Expr) -> pl.Expr:
@@ -35,16 +36,24 @@ def settled(value: float) -> float:
 def with_interval(question: Question, found: pl.DataFrame, confidence: float) -> pl.DataFrame:
     """An answer, rounded, with `low` and `high` for its skill if it has one, else its value."""
     paired = any(len(names) == 2 for names in question.subjects[:1])
-    centre = pl.col("skill" if paired else "value")
-    least, most = (None, 1) if paired else question.measure.metric.bounds
     shown = rounded(pl.col(["value", "rival_value", "skill"] if paired else ["value"]))
     if not found["error"].count():
         return found.with_columns(shown, low="error", high="error")
     reach = pl.col("error") * student.criticals(confidence, found["freedom"])
-    ends = {"low": centre - reach, "high": centre + reach}
-    if least is not None or most is not None:
-        ends = {name: end.clip(least, most) for name, end in ends.items()}
-    return found.with_columns(shown, **{name: rounded(end) for name, end in ends.items()})
+    low, high = _of_skill(reach) if paired else _of_value(reach, *question.measure.metric.bounds)
+    return found.with_columns(shown, low=rounded(low), high=rounded(high))
+
+
+def _of_value(reach: pl.Expr, least: float | None, most: float | None) -> list[pl.Expr]:
+    ends = [pl.col("value") - reach, pl.col("value") + reach]
+    return ends if least is None and most is None else [end.clip(least, most) for end in ends]
+
+
+def _of_skill(reach: pl.Expr) -> list[pl.Expr]:
+    """On the log of the two scores' ratio, so that A beats B just when B loses to A."""
+    ratio = 1 - pl.col("skill")
+    factor = (reach / ratio).fill_nan(0).clip(upper_bound=WIDEST).exp()
+    return [1 - ratio * factor, 1 - ratio / factor]
 
 
 class Study:

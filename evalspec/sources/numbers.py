@@ -80,7 +80,8 @@ class _Column:
             f"but the file's decimal mark is taken to be {mark!r}. "
             "Write every number with one mark, and give it as `decimal`.": other,
             "which is not a finite number. "
-            "Correct it, or list it under `null_values` if it means a missing one.": ~dash & ~other,
+            "Correct it, or list it under `null_values` if it means a missing one, "
+            "as in `data: {path: FILE, null_values: [WORD]}`.": ~dash & ~other,
         }
         return [
             Flaw(mask(len(self.text), left.filter(found)), text)

@@ -85,13 +85,26 @@ def test_values_and_paired_skill(keys, kind, block):
     y, p, old, w, blocks = rows.drop_nulls().select("y", "p", "old", "w", "block").to_numpy().T
     for name in SKILLED:
 
-        def skill(w, f=WEIGHTED[name]):
-            return 1 - f(y, p, sample_weight=w) / f(y, old, sample_weight=w)
+        def log_ratio(w, f=WEIGHTED[name]):
+            return np.log(f(y, p, sample_weight=w) / f(y, old, sample_weight=w))
 
         found = one(card, name)
-        assert (found.skill_low, found.skill_high) == by_nudging(skill, w, blocks), name
+        ends = tuple(np.log([1 - found.skill_high, 1 - found.skill_low]))
+        assert ends == by_nudging(log_ratio, w, blocks), name
     (duel,), mae = card.comparisons, one(card, "mae")
     assert (duel.n, duel.low, duel.high) == (len(y), mae.skill_low, mae.skill_high)
+
+
+def test_a_comparison_says_the_same_from_either_side():
+    card = evalspec.run(PLAIN | {"predictions": ["p", "old"], "baseline": "none"}, sales(1, 12))
+    there, back = card.comparisons
+    assert [1 - there.low, 1 - there.high] == near([1 / (1 - back.high), 1 / (1 - back.low)])
+
+
+def test_a_perfect_model_has_all_the_skill():
+    rows = sales(1, 12).with_columns(p="y")
+    found = one(evalspec.run(PLAIN | {"baseline": {"column": "old"}}, rows), "mae")
+    assert (found.skill_low, found.skill, found.skill_high) == (1, 1, 1)
 
 
 def test_a_mean_of_series_with_no_time_is_a_t_interval_over_their_scores():

@@ -32,7 +32,8 @@ def test_numbers(read, cells, numbers):
 def test_other_text_is_no_number(read, refusal, cell):
     assert refusal(read.column, ["1.5", cell], "number") == (
         f"d.csv:3: column 'v' has {cell!r}, which is not a finite number. "
-        "Correct it, or list it under `null_values` if it means a missing one."
+        "Correct it, or list it under `null_values` if it means a missing one, "
+        "as in `data: {path: FILE, null_values: [WORD]}`."
     )
 
 

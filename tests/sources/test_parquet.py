@@ -4,6 +4,7 @@ import os
 from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
+import pyarrow.parquet as pq
 import pytest
 
 import evalspec
@@ -141,4 +142,25 @@ def test_what_looks_at_all_history_reads_the_first_day_too(tmp_path, keys):
     assert evalspec.run(spec).rows.scored == 6
     spoil_pages(files[0])
     with pytest.raises(DataError):
+        evalspec.run(spec)
+
+
+def test_a_window_skips_old_files_that_hold_their_date_as_a_column(tmp_path):
+    days = [date(2025, 3, 1) + timedelta(index) for index in range(30)]
+    pl.DataFrame({"day": days, "y": 1.0, "p": 2.0}).write_parquet(tmp_path, partition_by="day")
+    for file in sorted(tmp_path.glob("*/*.parquet"))[:-3]:
+        column = pq.read_metadata(file).row_group(0).column(1)
+        start = column.dictionary_page_offset or column.data_page_offset
+        size = column.total_compressed_size
+        content = file.read_bytes()
+        file.write_bytes(content[:start] + b"\xff" * size + content[start + size :])
+    spec = PLAIN | {"data": str(tmp_path), "time": "day", "baseline": "none"}
+    card = evalspec.run(spec | {"window": {"last": "3d"}})
+    assert accounts(card) == {"scored": 3, "outside_window": 27}
+
+
+def test_a_damaged_page_is_traced_to_its_source(tmp_path):
+    spec, files = month_of_folders(tmp_path)
+    spoil_pages(files[-1])
+    with pytest.raises(DataError, match=tmp_path.name):
         evalspec.run(spec)

@@ -100,7 +100,7 @@ def test_a_limit_too_small_to_spill_in_says_what_to_raise(desk, large, temporary
     assert list(temporary.iterdir()) == []
 
 
-@pytest.mark.parametrize("limit", ["lots", "4", "4 gigs"])
+@pytest.mark.parametrize("limit", ["lots", "4", "4 gigs", "-1GB", "0GB", "50%", ""])
 def test_a_limit_that_is_no_size_is_a_usage_error(desk, days, limit):
     result = desk("run", days, "--memory-limit", limit, status=2)
     assert "such as 4GB" in result.stderr and result.stdout == ""

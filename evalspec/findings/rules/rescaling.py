@@ -6,7 +6,8 @@ from typing import NamedTuple
 import polars as pl
 
 from evalspec.engine.models import Forecast
-from evalspec.engine.sums import Sums, Terms
+from evalspec.engine.sums import Sums
+from evalspec.engine.terms import Terms
 from evalspec.findings import targets
 from evalspec.metrics.recipe import Recipe, Term, count
 from evalspec.metrics.row import Row, number
