@@ -1,5 +1,6 @@
 """Fills the planned cubes: the one query that reduces all rows, for several cubes at once."""
 
+import math
 from collections.abc import Sequence
 
 import polars as pl
@@ -14,6 +15,8 @@ from evalspec.metrics.row import Row, UnsuitableError
 
 CUBES_A_PASS = 6
 BITS = 60
+BYTES_AN_ACTUAL = 90  # In the hash tables of two joins.
+MOST_BATCHES = 16  # Each may have to scan all the rows.
 
 
 class Cubes:
@@ -45,13 +48,30 @@ class Cubes:
             kinds = Kinds(self._rows, together)
             columns = list(dict.fromkeys(c for cube in kinds.cubes for c in cube.columns))
             source = kinds.added_to(self._centred(together[0]))
-            cells = self._rows.session.fetch(self._query(source, kinds.cubes, columns))
+            parts = [source] if together[0].is_centred else self._in_batches(source)
+            queries = (self._query(part, kinds.cubes, columns) for part in parts)
+            cells = pl.concat(map(self._rows.session.fetch, queries))
             for cube, coded in zip(together, kinds.cubes, strict=True):
                 own = [pl.col(f"not_{c}") == int(c not in coded.columns) for c in columns]
                 part = cells.filter(*own) if len(together) > 1 else cells
                 part = part.select(*coded.columns, "status", *self.flags, *self._terms.additive)
                 found |= dict.fromkeys(cube.slicings, kinds.decoded(part))
         return found
+
+    def _in_batches(self, source: str) -> list[str]:
+        """Ranges of series whose actuals fit in memory. A join that spills takes thrice as long."""
+        rows = self._rows
+        series, actuals = rows.joined.series, rows.columns.actual.table
+        is_joined = rows.columns.actuals or rows.spec.methods
+        if not (series.numbers and rows.spec.time and is_joined) or rows.is_kept or rows.spec.grain:
+            return [source]
+        held = rows.timeline.count(actuals, rows.joined.extent.span_of(actuals)) * BYTES_AN_ACTUAL
+        count = min(math.ceil(held / rows.session.memory), MOST_BATCHES)
+        if count <= 1:
+            return [source]
+        size = math.ceil(series.count / count)
+        ranges = (f"sid BETWEEN {at + 1} AND {at + size}" for at in range(0, series.count, size))
+        return [sql.only(source, each) for each in ranges]
 
     def _query(self, source: str, cubes: list[Cube], columns: list[str]) -> str:
         rows, terms = self._rows, self._terms.additive

@@ -83,10 +83,10 @@ class _Sizes:
             return
         span, stride = rows.settled.span, max(rows.count // SAMPLE, 1)
         selected = {name: name for name in columns} | block_columns(rows, "TRUE")
-        chosen = f"hash(position) % {stride} = 0 AND t BETWEEN {span.first} AND {span.last}"
+        some = rows.columns.data.thinned(rows.session, rows.outline, stride)
         sample = rows.session.fetch(
-            f"SELECT {sql.listed(selected)} FROM ({rows.outline}) AS r "
-            f"WHERE {chosen} LIMIT {5 * SAMPLE}"
+            f"SELECT {sql.listed(selected)} FROM ({some}) AS r "
+            f"WHERE t BETWEEN {span.first} AND {span.last} LIMIT {5 * SAMPLE}"
         )
         self._sample = sample.select(pl.col(name).hash(i) for i, name in enumerate(sample.columns))
 

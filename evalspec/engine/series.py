@@ -41,8 +41,17 @@ class Series:
         """Whether every series of both tables has a row at each time and cutoff that any has."""
         if not (self.numbers and (filled := self._own_bits.get(self._columns.data))):
             return False
+        return bitmaps.all_filled(self._session, filled, self._highest)
+
+    @cached_property
+    def count(self) -> int:
+        """They are numbered from 1."""
+        return int(self._session.fetch(self._highest).item())
+
+    @property
+    def _highest(self) -> str:
         every = " UNION ALL ".join(f"SELECT sid FROM ({n}) AS n" for n in self.numbers.values())
-        return bitmaps.all_filled(self._session, filled, f"SELECT max(sid) FROM ({every}) AS e")
+        return f"SELECT max(sid) FROM ({every}) AS e"
 
     def has_one_row_a_step(self, table: Bound) -> bool:
         """Whether that is shown for every series, from its first step to its last."""

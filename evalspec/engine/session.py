@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -20,6 +21,7 @@ from evalspec.sources.table import ROW, ParquetFiles, Table
 from evalspec.spec.source import Source
 
 Result = TypeVar("Result")
+SMALLEST_BATCH = 2000
 SIZE = r"(?=[\d.]*[1-9])\d{1,6}(\.\d+)? ?[KMGT](i?B)?"
 
 
@@ -44,6 +46,10 @@ class Scan(NamedTuple):
 
 
 class Session(Protocol):
+    @property
+    def memory(self) -> float:
+        """The bytes past which a join spills, or infinity if the runner is best left to it."""
+
     def own(self, source: Source, frame: object = None, label: str = "") -> Table | None:
         """A source, or the frame that stands in for it, if the runner reads that by itself."""
 
@@ -71,10 +77,16 @@ class _Stream:
     """Hands DuckDB a frame through Arrow's C interface, which needs no pyarrow."""
 
     def __init__(self, frame: pl.DataFrame) -> None:
-        self.frame = frame
+        if max(frame.n_chunks("all")) * SMALLEST_BATCH > frame.height:
+            frame = frame.rechunk()
+        # A frame would be copied into one batch. A struct whose fields are cut alike is not.
+        lengths = max((column.chunk_lengths() for column in frame), key=len)
+        starts = itertools.accumulate(lengths, initial=0)
+        parts = (frame.slice(start, n).rechunk() for start, n in zip(starts, lengths, strict=False))
+        self._rows = pl.concat([part.to_struct() for part in parts], rechunk=False)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self.frame.__arrow_c_stream__()
+        return self._rows.__arrow_c_stream__()
 
 
 class DuckDB:
@@ -98,6 +110,11 @@ class DuckDB:
     @property
     def _connection(self) -> duckdb.DuckDBPyConnection:
         return self._connecting.result()
+
+    @cached_property
+    def memory(self) -> float:
+        query = "SELECT parse_formatted_bytes(current_setting('memory_limit'))"
+        return float(self.fetch(query).item())
 
     def own(self, source: Source, frame: object = None, label: str = "") -> None:
         return None
@@ -143,7 +160,7 @@ class DuckDB:
 
     def _register(self, frame: pl.DataFrame) -> str:
         name = next(self._names)
-        self._connection.register(name, _Stream(frame.rechunk()))
+        self._connection.register(name, _Stream(frame))
         return name
 
     def _parquet(self, files: ParquetFiles) -> Scan:

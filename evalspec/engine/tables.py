@@ -149,6 +149,17 @@ class Bound:
             f"{time.alias} BETWEEN {sql.literal(first)} AND {sql.literal(last)}", scan
         )
 
+    def thinned(self, session: Session, rows: str, stride: int) -> str:
+        """About one in `stride` of some rows that stem from this table."""
+        content = self.rows.content
+        if stride > 1 and isinstance(content, pl.DataFrame) and self._scan.sql in rows:
+            # The engine would convert all of a frame's text before it dropped any row.
+            some = content.sample(fraction=1 / stride, with_replacement=False, seed=0)
+            return rows.replace(self._scan.sql, session.scan(some).sql)
+        # Files often list the same series in the same order, so each must give other positions.
+        place = f"position + CAST(file_number AS BIGINT) * {2**32}"
+        return sql.only(rows, f"hash({place}) % {stride} = 0")
+
     def place(self, row: Mapping[str, Any]) -> str:
         """Where a row of `query()` is, as FILE:LINE if the format has lines."""
         content = self.rows.content

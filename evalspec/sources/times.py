@@ -22,7 +22,8 @@ _CLOCK = (
 
 def parse_times(text: pl.Series, date_format: str | None, cell: Callable[[int], str]) -> Parsed:
     """`cell` describes the cell at a position, for a message."""
-    written = text.unique().drop_nulls().sort()
+    cells = text.to_frame().lazy()  # Polars then shares the work among its threads.
+    written = cells.unique().collect().to_series().drop_nulls().sort()
     distinct = written.str.strip_chars().replace("", None)
 
     def first_cell(day: str) -> str:
@@ -31,7 +32,7 @@ def parse_times(text: pl.Series, date_format: str | None, cell: Callable[[int], 
         )
 
     values, instants = _parse(distinct, date_format, first_cell)
-    positions = text.cast(pl.Enum(written)).to_physical()
+    positions = cells.select(pl.first().cast(pl.Enum(written)).to_physical()).collect()[:, 0]
     bad = values.is_null() & distinct.is_not_null()
     flaws = (
         [Flaw(bad.gather(positions), _advice(values, instants, date_format))] if bad.any() else []

@@ -1,5 +1,6 @@
 """Runs the engine's SQL on the active Spark session, or on one configured in the usual way."""
 
+import math
 import os
 import re
 from contextlib import suppress
@@ -32,6 +33,8 @@ SETTINGS = {
 
 
 class Spark:
+    memory = math.inf
+
     def __init__(self, scratch: Path, given: SparkSession | None = None) -> None:
         try:
             self.spark = given or SparkSession.builder.getOrCreate()
