@@ -33,22 +33,25 @@ def filled_slots(session: Session, rows: str, series: Sequence[Value], slot: str
 
 def may_repeat(session: Session, bitmaps: str, series: Sequence[Value]) -> bool:
     """Whether two rows share a slot. Raises if a series' key is missing."""
-    blank = sql.any_of(f"{value.text} IS NULL" for value in series)
-    keys = "".join(f"{value.text}, " for value in series)
-    by_word = (
-        f"SELECT sum(n) > bit_count(bit_or(flags)) AS shared, bool_or({blank}) AS blank "
-        f"FROM ({bitmaps}) AS b GROUP BY {keys}word"
-    )
-    shared, is_blank = session.fetch(
-        f"SELECT bool_or(shared) AS shared, bool_or(blank) AS blank FROM ({by_word}) AS w"
-    ).row(0)
+    flaws = {
+        "shared": "n > bit_count(flags)",
+        "blank": sql.any_of(f"{value.text} IS NULL" for value in series),
+        "untidy": sql.any_of(f"{v.text} <> CAST({v.alias} AS VARCHAR)" for v in series),
+    }
+    found = sql.listed({name: f"bool_or({flaw})" for name, flaw in flaws.items()})
+    shared, is_blank, is_untidy = session.fetch(f"SELECT {found} FROM ({bitmaps}) AS b").row(0)
     for value in series if is_blank else ():
         if row := value.table.first(session, f"{value.text} IS NULL"):
             raise DataError(
                 f"{value.table.place(row)}: the series key {value.name!r} is missing. "
                 "Fill it in, or drop such rows with `where`."
             )
-    return bool(shared)
+    if shared or not is_untidy:
+        return bool(shared)
+    # One series may be written in two ways, and then has two bitmaps.
+    keys = ", ".join(value.text for value in series)
+    by_word = f"GROUP BY {keys}, word HAVING sum(n) > bit_count(bit_or(flags))"
+    return not session.fetch(f"SELECT word FROM ({bitmaps}) AS b {by_word} LIMIT 1").is_empty()
 
 
 def all_filled(session: Session, bitmaps: str, series_count: str) -> bool:

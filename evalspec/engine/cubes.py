@@ -85,6 +85,9 @@ class Cubes:
             )
         aggregates = {}
         for name, (value, reduce) in terms.items():
+            if blend := self._terms.blend(name):
+                aggregates[name] = blend
+                continue
             is_count = value == "1" or (value == SUMMANDS.sql and not rows.spec.grain)
             inner[name] = f"CAST({value} AS DOUBLE)" if reduce == "sum" else value
             aggregates[name] = "CAST(count(*) AS DOUBLE)" if is_count else f"{reduce}({name})"

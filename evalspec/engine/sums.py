@@ -134,18 +134,21 @@ class Sums:
         if len(self.by_status) > 1:
             cube = cube.filter(status=Status.SCORED)
         groups = self._add_groups(index, cube)
-        cells = groups.numbered(cube)
+        # The sums are wide, so they are copied only once their order is known.
+        cells = groups.numbered(cube.drop(self.terms.additive).with_row_index("at"))
         if self._patterns.height > 1:
             cells = cells.join(self._patterns.drop("status"), on=self._cubes.flags)
         else:
             cells = cells.with_columns(pattern=pl.lit(0, pl.UInt32))
         units = self._units(cells.columns, is_large=groups.size > MANY_GROUPS)
         keys = ["group", "pattern", *["sid"] * ("sid" in cube.columns), *units]
-        cells = cells.with_columns(**units)
-        cells = cells.select(*keys, *self.terms.additive)
-        if groups.size * LONG_BLOCKS < cells.height:  # Else there is next to nothing to add up.
-            cells = cells.group_by(keys).agg(map(reduction, self.terms.additive))
-        return cells.sort("group", *[name for name in ("tick", "sid") if name in keys][:1])
+        order = ["group", *[name for name in ("tick", "sid") if name in keys][:1]]
+        cells, sums = cells.with_columns(**units), cube.select(*self.terms.additive)
+        if groups.size * LONG_BLOCKS >= cells.height:  # There is next to nothing to add up.
+            cells = cells.select(*keys, "at").sort(order)
+            return cells.select(keys).hstack(sums[cells["at"]])
+        cells = cells.sort("at").select(keys).hstack(sums)
+        return cells.group_by(keys).agg(map(reduction, self.terms.additive)).sort(order)
 
     def _add_groups(self, index: int, cube: pl.DataFrame) -> Groups:
         slicing = {each.name: self.rows.groupings.of[each] for each in self.slicings[index]}

@@ -3,6 +3,7 @@
 import polars as pl
 
 from evalspec.metrics.recipe import Term
+from evalspec.metrics.row import Blend
 
 # Taken in every run, to account for the rows.
 VOLUME = Term("abs(y)", weighted=False)
@@ -17,9 +18,21 @@ class Terms:
         self._weighted = weighted
         self._names: dict[tuple[str, str], str] = {}
         self._values: dict[str, str] = {}
+        self._blends: dict[str, dict[str, str]] = {}
 
     def name(self, term: Term) -> str:
-        return self._name(self.row_value(term), term.reduce)
+        name = self._name(self.row_value(term), term.reduce)
+        if isinstance(term.sql, Blend) and term.reduce == "sum":
+            parts = term.sql.factors.items()
+            self._blends[name] = {self.row_value(term._replace(sql=sql)): by for sql, by in parts}
+        return name
+
+    def blend(self, name: str) -> str | None:
+        """SQL for a sum from others, if those are taken anyway."""
+        parts = [(self._names.get((v, "sum")), by) for v, by in self._blends.get(name, {}).items()]
+        if not parts or not all(part for part, _ in parts):
+            return None
+        return " + ".join(f"{by} * sum({part})" for part, by in parts)
 
     def product(self, one: str, other: str) -> str:
         """The sum of two terms' product on each row, for when each row is its own block."""

@@ -15,6 +15,21 @@ def number(value: float) -> str:
     return f"({text})" if "e" in text else f"({text}e0)"
 
 
+class Blend(str):
+    """SQL that equals other SQL times constants, added up. Its sum follows from their sums."""
+
+    factors: Mapping[str, str]
+
+    @classmethod
+    def of_sides(cls, sql: str, error: str, high: str, low: str, level: float | None) -> str:
+        """For a loss of `high` a unit too high and `low` a unit too low, which aims at `level`."""
+        if level is None or not 0.001 <= level <= 0.999:  # Past these, the sums would cancel.
+            return sql
+        blend = cls(sql)
+        blend.factors = {f"abs({error})": f"({high} + {low}) / 2", error: f"({high} - {low}) / 2"}
+        return blend
+
+
 @dataclass(frozen=True)
 class Row:
     column: str | None = None  # A point forecast's value.
@@ -84,7 +99,10 @@ class Row:
     def cost_of(self, prediction: str) -> str:
         error = f"({prediction} - {self.actual})"
         size = f"{error} * {error}" if self.quadratic else f"abs({error})"
-        return f"CASE WHEN {error} > 0 THEN {self.unit_high} ELSE {self.unit_low} END * {size}"
+        cost = f"CASE WHEN {error} > 0 THEN {self.unit_high} ELSE {self.unit_low} END * {size}"
+        varies = self.unit_high == Row.unit_high
+        level = None if self.quadratic or varies else self.target
+        return Blend.of_sides(cost, error, self.unit_high, self.unit_low, level)
 
     def _between(self, below: float, above: float, level: str) -> str:
         low, high = self.quantiles[below], self.quantiles[above]

@@ -54,7 +54,7 @@ def save(card: Scorecard, out: Path) -> Path:
             scores.result()
         stored = partial.rename(home / card.run.id)
         failure = f"The scorecard is in {stored}, but `latest` could not be refreshed"
-        _refresh_latest(home)
+        _refresh_latest(home, stored)
     except OSError as error:
         raise EvalspecError(
             f"{failure}: {error.strerror or error}. "
@@ -87,9 +87,13 @@ def summaries(home: Path, *, newest_first: bool = False) -> Iterator[Summary | D
     """Each stored run, oldest first, or why it does not open."""
     for folder in runs_in(home)[:: -1 if newest_first else 1]:
         try:
-            yield _head(folder / JSON) or _open(folder / JSON, _Brief)
+            yield _summary(folder / JSON)
         except DataError as error:
             yield error
+
+
+def _summary(file: Path) -> Summary:
+    return _head(file) or _open(file, _Brief)
 
 
 def _head(file: Path) -> Summary | None:
@@ -146,10 +150,10 @@ def _durable(file: Path) -> Iterator[BinaryIO]:
         os.fsync(stream.fileno())
 
 
-def _refresh_latest(home: Path) -> None:
+def _refresh_latest(home: Path, stored: Path) -> None:
     """Whoever copies looks again afterwards, so concurrent runs end on the newest with no lock."""
     copied = None
-    while (newest := _newest(home)) != copied and newest:
+    while (newest := _newest(home, stored)) != copied and newest:
         if copied is None and _latest_id(home) > newest.name:
             return  # A newer run's folder was pruned, and this one is a backfill.
         for source, name in ((JSON, "latest.json"), (MARKDOWN, "latest.md")):
@@ -159,9 +163,11 @@ def _refresh_latest(home: Path) -> None:
         copied = newest
 
 
-def _newest(home: Path) -> Path | None:
+def _newest(home: Path, stored: Path) -> Path | None:
     for folder in reversed(runs_in(home)):
         with suppress(DataError):
+            if folder == stored:
+                return folder
             if (folder / MARKDOWN).is_file():
                 with suppress(NewerFormatError):
                     _open(folder / JSON, _Brief)
@@ -171,7 +177,7 @@ def _newest(home: Path) -> Path | None:
 
 def _latest_id(home: Path) -> str:
     try:
-        return _open(home / "latest.json", _Brief).run.id
+        return _summary(home / "latest.json").run.id
     except DataError:
         return ""
 

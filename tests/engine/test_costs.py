@@ -45,3 +45,16 @@ def test_a_negative_cost_on_a_scored_row_is_refused(score):
 def test_a_number_with_no_meaning_is_a_spec_error(score, keys, says):
     with pytest.raises(SpecError, match=says):
         score(SPEC | {"costs": ANSWERS} | keys, ROWS)
+
+
+@pytest.mark.parametrize("others", [[], ["mae", "bias"]], ids=["alone", "from shared sums"])
+@pytest.mark.parametrize(
+    ("high", "low", "cost"), [(2, 5, 17), ("w", "w", 10), (1e-9, 1e3, 3000), (1e3, 1e-9, 1000)]
+)
+def test_a_cost_is_the_same_whatever_else_is_scored(score, others, high, low, cost):
+    rows = table("y p w", (10, 14, 1), (10, 6, 3))
+    costs = {"per_unit_high": high, "per_unit_low": low}
+    spec = PLAIN | {"metrics": ["cost", "pinball@0.9", *others], "costs": costs, "weight": "w"}
+    card = score(spec, rows)
+    assert one(card, "cost").value == near(cost)
+    assert one(card, "pinball@0.9").value == near(2.8)

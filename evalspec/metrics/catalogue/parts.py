@@ -5,7 +5,7 @@ from typing import Any
 
 from evalspec.metrics.quantity import Quantity
 from evalspec.metrics.recipe import WEIGHTLESS, Argument, Recipe, Sums, Term, count, mean, ratio
-from evalspec.metrics.row import Row, number
+from evalspec.metrics.row import Blend, Row, number
 
 LEVEL = Argument(0.9, "between 0 and 1", lambda value: 0 < value < 1)
 SCALED = frozenset({"scale"})
@@ -16,7 +16,7 @@ CANCELLING = 1e4
 
 
 def absolute(row: Row) -> str:
-    return f"abs({row.error})"
+    return f"abs({row.actual if row.column == number(0) else row.error})"
 
 
 def squared(row: Row) -> str:
@@ -33,7 +33,8 @@ def share(condition: str) -> Recipe:
 
 def pinball_loss(row: Row, prediction: str, level: float) -> str:
     error = f"({prediction} - {row.actual})"
-    return f"(abs({error}) * {number(0.5)} + {error} * {number(0.5 - level)})"
+    loss = f"(abs({error}) * {number(0.5)} + {error} * {number(0.5 - level)})"
+    return Blend.of_sides(loss, error, number(1 - level), number(level), level)
 
 
 def twice_mean_pinball(row: Row) -> str:
