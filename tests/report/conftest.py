@@ -45,7 +45,7 @@ def visit(browser):
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": 900})
         page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error.message))
         page.on("request", lambda asked: asked.url == file.as_uri() or faults.append(asked.url))
         page.goto(file.as_uri())
         return page

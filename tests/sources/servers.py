@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -16,7 +17,8 @@ from urllib.parse import quote
 import pytest
 
 HOST = "127.0.0.1"
-PASSWORD = "Zq7x@Wv3k/Jm9p:Hd2f%Tb5n #é?'\"\\"
+ACCENT = "e" if sys.getfilesystemencoding() == "ascii" else "é"  # For paths and the environment.
+PASSWORD = f"Zq7x@Wv3k/Jm9p:Hd2f%Tb5n #{ACCENT}?'\"\\"
 S3_KEYS = {"AWS_ACCESS_KEY_ID": "tester", "AWS_SECRET_ACCESS_KEY": "Zq7x/Wv3k+Jm9p"}
 
 
@@ -125,6 +127,7 @@ class S3:
 
     def put(self, key, content):
         self.client.put_object(Bucket="bucket", Key=key, Body=content)
+        self.client.close()  # After an empty object, an older botocore hangs on that connection.
         return f"s3://bucket/{key}"
 
     def is_ready(self):

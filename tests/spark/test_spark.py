@@ -10,6 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import evalspec
+from tests.sources.servers import ACCENT
 
 pytestmark = [pytest.mark.xdist_group("spark"), pytest.mark.usefixtures("spark")]
 DEMO = Path(__file__).parents[2] / "configs" / "demand.yaml"
@@ -63,7 +64,7 @@ def test_frames_catalog_tables_and_urls_stay_with_spark(spark, tmp_path):
 def test_zoned_nanoseconds_in_folders_with_odd_names(tmp_path):
     hours = [datetime(2025, 10, 25, 20, tzinfo=UTC) + timedelta(hours=n) for n in range(12)]
     times = pl.Series(hours).dt.convert_time_zone("Europe/Paris").dt.cast_time_unit("ns")
-    root = tmp_path / "a b+c[1]%20é"
+    root = tmp_path / f"a b+c[1]%20{ACCENT}"
     for series in "ab":
         (root / f"s={series}").mkdir(parents=True)
         ROWS.drop("s").with_columns(t=times).write_parquet(root / f"s={series}" / "part.parquet")

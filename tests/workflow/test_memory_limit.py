@@ -20,7 +20,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inh
 fetch = DuckDB.fetch
 def held(session, sql):
     rows = fetch(session, sql)
-    if glob.glob("*/spill/*.tmp", root_dir=os.environ["TMPDIR"]):
+    if DuckDB.fetch is held and glob.glob("*/spill/*.tmp", root_dir=os.environ["TMPDIR"]):
         DuckDB.fetch = fetch
         print("held", flush=True)
         sys.stdin.read()
