@@ -117,7 +117,7 @@ class _Body:
     plain: set[int]  # The columns that start with bare numbers.
 
     def load(self, wanted: Wanted) -> Cells:
-        content = Survey.of(self.text.utf8(), self.start) if self.regular else None
+        content = Survey(self.text.utf8(), self.start) if self.regular else None
         frame = None
         # Polars may panic on a last quote that is open, or drop a digit after it.
         if content and not content.ends_in_open_quote:
@@ -160,7 +160,7 @@ class _Body:
             return None
         if any(column.count() for column in frame[:, len(self.names) :]):
             return None
-        if not all(frame[key(position)].is_finite().all() for position in numbers):
+        if numbers and not all(frame.select(pl.col(pl.Float64).is_finite().all()).row(0)):
             return None
         return self._numbered(frame, content)
 

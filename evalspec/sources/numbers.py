@@ -55,7 +55,7 @@ class _Column:
 
     def parse(self, mark: str) -> Parsed:
         """Each step is slower than the last, and sees only the cells that are still unread."""
-        values = self.plain if mark == "." else _bare(self.text, mark, grouped=False)
+        values = self.plain if mark == "." else _plain_with_comma(self.text)
         for step in (_bare, _dressed):
             if len(left := self.left_by(values)):
                 values = values.clone().scatter(left, step(self.text.gather(left), mark))
@@ -144,20 +144,26 @@ def _vote(text: pl.Series) -> str | None:
     return "," if commas > points else "." if points else None
 
 
-def _bare(
-    text: pl.Series, mark: str, grouped: bool = True, exponent: pl.Series | None = None
-) -> pl.Series:
-    """Unless `grouped`, it is quicker and leaves out numbers with spaces or apostrophes."""
-    # An expression, as Polars then shares the work among its threads.
+def _plain_with_comma(text: pl.Series) -> pl.Series:
+    cell = pl.first()
+    digits = pl.when(~cell.str.contains(".", literal=True)).then(cell)
+    return _floats(text, digits.str.replace(",", ".", literal=True))
+
+
+def _floats(text: pl.Series, digits: pl.Expr) -> pl.Series:
+    """By a lazy frame, as Polars then shares the work among its threads."""
+    return text.to_frame().lazy().select(digits.cast(pl.Float64, strict=False)).collect()[:, 0]
+
+
+def _bare(text: pl.Series, mark: str, exponent: pl.Series | None = None) -> pl.Series:
     digits: pl.Expr = pl.when(pl.first().str.contains(_BARE[mark])).then(pl.first())
     digits = digits.str.replace_all(_OTHER[mark], "", literal=True)
-    if grouped:
-        digits = digits.str.replace_all(f"[{_SPACES}']", "")
+    digits = digits.str.replace_all(f"[{_SPACES}']", "")
     if mark == ",":
         digits = digits.str.replace(",", ".", literal=True)
     if exponent is not None:
         digits += exponent
-    return text.to_frame().lazy().select(digits.cast(pl.Float64, strict=False)).collect()[:, 0]
+    return _floats(text, digits)
 
 
 def _dressed(text: pl.Series, mark: str) -> pl.Series:
