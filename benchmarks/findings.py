@@ -8,7 +8,6 @@ import argparse
 import math
 import sys
 from collections import Counter
-from datetime import date
 
 import numpy as np
 import polars as pl
@@ -61,7 +60,7 @@ def night(seed: int) -> pl.DataFrame:
     labels["product"] = item % PRODUCTS
     return pl.DataFrame(
         {
-            "date": np.repeat(np.datetime64(date(2025, 1, 6)) + np.arange(days), SERIES),
+            "date": np.repeat(np.datetime64("2025-01-06") + np.arange(days, dtype="m8[D]"), SERIES),
             **{name: np.tile(values, days) for name, values in labels.items()},
             "units": units.ravel(),
             "mean": mean.ravel(),

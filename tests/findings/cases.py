@@ -23,7 +23,9 @@ def demand(items=40, days=42, seed=0):
     noise = np.random.default_rng(seed).normal(1, NOISE, mean.shape)
     labels = {"item": item, "category": item % 10, "store": item // 10 % 4}
     values = {"y": mean * noise, "p": mean, "q75": mean * (1 + 0.6745 * NOISE)}
-    return pl.DataFrame({"day": np.datetime64(date(2025, 1, 6)) + day, **labels, **values})
+    return pl.DataFrame(
+        {"day": np.datetime64(date(2025, 1, 6)) + day.astype("timedelta64[D]"), **labels, **values}
+    )
 
 
 def scaled(table, factor, where=True, columns="p"):

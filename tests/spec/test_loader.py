@@ -168,7 +168,7 @@ def test_defaults_follow_the_rest_of_the_spec(models, more, metrics, baselines):
         ("my demand.yaml", "my-demand"),
         ("需要.yaml", "需要"),
         ("pre\u0301vision.yaml", "prévision"),
-        ("...yaml", "spec"),
+        ("%%.yaml", "spec"),
         ("é" * 90 + ".yaml", "é" * 50),
     ],
 )

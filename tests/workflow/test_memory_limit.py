@@ -14,7 +14,7 @@ ROWS = 1_000_000
 SPEC = "actual: y | predictions: p | series: s | time: t | season: 7 | metrics: mae"
 # Holds the process after the first query that spills, until its input is closed.
 HOLD = """
-import glob, os, signal, sys
+import glob, os, signal, threading
 from evalspec.engine.session import DuckDB
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits "ignore".
 fetch = DuckDB.fetch
@@ -23,7 +23,10 @@ def held(session, sql):
     if DuckDB.fetch is held and glob.glob("*/spill/*.tmp", root_dir=os.environ["TMPDIR"]):
         DuckDB.fetch = fetch
         print("held", flush=True)
-        sys.stdin.read()
+        reader = threading.Thread(target=os.read, args=(0, 1), daemon=True)
+        reader.start()
+        while reader.is_alive():  # A signal that comes just before a long wait would be missed.
+            reader.join(0.05)
     return rows
 DuckDB.fetch = held
 """

@@ -13,7 +13,7 @@ FORMAT_1 = Path(__file__).parent / "format-1"
 
 # Stops the process for good, just before its Nth change to the store.
 PAUSE = """
-import sys, threading
+import sys, time
 left = {steps}
 def pause(event, arguments):
     global left
@@ -22,7 +22,8 @@ def pause(event, arguments):
         left -= 1
         if not left:
             print("paused", flush=True)
-            threading.Event().wait()
+            while True:
+                time.sleep(0.05)
 sys.addaudithook(pause)
 """
 # Holds each process at the store's door until all have arrived.
