@@ -87,13 +87,9 @@ def summaries(home: Path, *, newest_first: bool = False) -> Iterator[Summary | D
     """Each stored run, oldest first, or why it does not open."""
     for folder in runs_in(home)[:: -1 if newest_first else 1]:
         try:
-            yield _summary(folder / JSON)
+            yield _head(folder / JSON) or _open(folder / JSON, _Brief)
         except DataError as error:
             yield error
-
-
-def _summary(file: Path) -> Summary:
-    return _head(file) or _open(file, _Brief)
 
 
 def _head(file: Path) -> Summary | None:
@@ -177,7 +173,7 @@ def _newest(home: Path, stored: Path) -> Path | None:
 
 def _latest_id(home: Path) -> str:
     try:
-        return _summary(home / "latest.json").run.id
+        return _open(home / "latest.json", _Brief).run.id
     except DataError:
         return ""
 

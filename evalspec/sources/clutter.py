@@ -15,9 +15,10 @@ _PROSE = re.compile(r"(\S+\s+){3}\S|#\s|```|\D+[:\uff1a]\s*\S|\(?\d+ (rows?|reco
 
 
 def is_blank(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.String:
+        return column.is_null()
     # Spaces sort first, so the least cell shows at little cost that none is only spaces.
-    least = column.to_frame().lazy().min()
-    if column.dtype != pl.String or str(least.collect().item())[:1].strip():
+    if str(column.to_frame().lazy().min().collect().item())[:1].strip():
         return column.is_null()
     return (column.str.strip_chars() == "").fill_null(True)
 
