@@ -1,19 +1,22 @@
 """The whole way of the data: a spec and its tables in, a scorecard out."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from os import PathLike, fspath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from evalspec.assembly.card import scorecard, study_of
 from evalspec.engine.opening import open_rows
 from evalspec.engine.session import Resources
 from evalspec.errors import SpecError
-from evalspec.scorecard.model import Scorecard
 from evalspec.spec.loader import load_spec, spec_from
 from evalspec.spec.model import Spec
 from evalspec.spec.scope import moment
 from evalspec.spec.source import Source
+
+if TYPE_CHECKING:
+    from evalspec.scorecard.model import Scorecard
 
 FRAME = "(a frame)"
 
@@ -39,6 +42,8 @@ def run(
     loaded, day = _loaded(spec, stand_ins), as_day(as_of)
     progress("reading and checking the tables")
     with open_rows(loaded, stand_ins, day, Resources(memory_limit, threads)) as rows:
+        from evalspec.assembly.card import scorecard, study_of  # While the engine is at work.
+
         progress(f"scoring {rows.count:,} rows")
         study = study_of(rows)
         progress("looking for findings")

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 
 import polars as pl
@@ -21,7 +22,8 @@ from evalspec.gates import judge
 from evalspec.scorecard import model
 from evalspec.scorecard.store import new_run_id
 from evalspec.scoring import probes
-from evalspec.scoring.study import Study, rounded
+from evalspec.scoring.rounding import rounded
+from evalspec.scoring.study import Study
 from evalspec.spec.durations import Duration
 from evalspec.version import __version__
 
@@ -32,8 +34,13 @@ def study_of(rows: Rows) -> Study:
 
 def scorecard(study: Study, as_of: date | int | None) -> model.Scorecard:
     spec, now = study.spec, datetime.now(UTC)
-    frame, groups = score_frame(study), GroupTable(study)
-    gates, compared = judge.judge(study, as_of)
+    groups = GroupTable(study)
+    with ThreadPoolExecutor(1) as pool:
+        scoring = pool.submit(score_frame, study)
+        gates, compared = judge.judge(study, as_of)
+        day = as_of if isinstance(as_of, date) else now.date()
+        findings = reviewed(rules.find(study), spec, day)
+    frame = scoring.result()
     left_out = study.sums.left_out
     run = model.Run(
         id=new_run_id(as_of, now),
@@ -58,9 +65,7 @@ def scorecard(study: Study, as_of: date | int | None) -> model.Scorecard:
         ),
         metrics=list(_metrics(study)),
         overall=groups.overall,
-        findings=reviewed(
-            rules.find(study), spec, as_of if isinstance(as_of, date) else now.date()
-        ),
+        findings=findings,
         gates=gates,
         costs=cost_facts(study),
         spec=spec.as_json(),
@@ -126,7 +131,7 @@ def _trend(study: Study, name: str) -> model.Trend:
     per = pl.col("weight") if is_mean else 1
     amounts = pl.col("actual", "forecast") / per
     found = study.over_time(name).with_columns(amounts).drop("weight")
-    columns = found.select(rounded(pl.exclude("t").fill_nan(None))).to_dict(as_series=False)
+    columns = rounded(found.drop("t").fill_nan(None)).to_dict(as_series=False)
     times = calendar.labels(found["t"])
     return model.Trend(model=name, times=times, is_mean=is_mean, **columns)
 

@@ -4,7 +4,8 @@ from evalspec.findings.conflict import imbalance
 from evalspec.metrics.recipe import Measure
 from evalspec.phrases import figure, percentile
 from evalspec.scorecard.model import CostFacts, CostSplit, MissCost
-from evalspec.scoring.study import Study, settled
+from evalspec.scoring.rounding import settled
+from evalspec.scoring.study import Study
 from evalspec.spec.costs import MISS, Costs
 
 MISSES = [step / 20 for step in range(-10, 11)]

@@ -7,8 +7,9 @@ from evalspec.findings.targets import cheaper_if
 from evalspec.scorecard.finding import Slice
 from evalspec.scorecard.model import GroupFacts, SlicingFacts
 from evalspec.scoring import probes
+from evalspec.scoring.rounding import rounded
 from evalspec.scoring.scorer import Question
-from evalspec.scoring.study import Study, rounded
+from evalspec.scoring.study import Study
 
 KEPT = 100
 WORST = 5
@@ -29,17 +30,17 @@ class GroupTable:
     def _facts_of(self, model: str) -> pl.DataFrame:
         study = self._study
 
-        def column(question: Question, *names: str, name: str = "value") -> pl.Expr:
-            return pl.lit(study.by_group(question, model, *names)[name])
+        def column(question: Question, name: str = "value") -> pl.Expr:
+            return pl.lit(study.by_group(question, model)[name])
 
-        skill, loss = study.skill(study.headline), column(study.fact(study.loss, sliced=True))
-        has_skill = (model, study.reference) in skill.subjects
+        loss = column(study.fact(study.loss, sliced=True))
+        shares = pl.select(pl.when(loss.first() > 0).then(loss / loss.first()))
         return pl.select(
-            n=column(study.fact(probes.row_count, sliced=True, baselines=True), name="n"),
+            n=column(study.fact(probes.row_count, sliced=True, baselines=True), "n"),
             headline=column(study.scores(study.headline)),
-            skill=column(skill, study.reference or "", name="skill") if has_skill else None,
+            skill=study.skills(study.headline)[model]["skill"],
             relative_bias=column(study.fact(probes.RELATIVE_BIAS, sliced=True)),
-            share_of_loss=pl.when(loss.first() > 0).then(rounded(loss / loss.first())),
+            share_of_loss=rounded(shares).to_series(),
             cheaper_if=cheaper_if(study, study.rows.forecasts[model]),
         )
 
@@ -79,7 +80,5 @@ class GroupTable:
 
 
 def _highest(facts: pl.DataFrame, key: pl.Expr, most: int) -> list[int]:
-    ranked = facts.select("at", key=key).sort(
-        "key", "at", descending=[True, False], nulls_last=True
-    )
-    return ranked["at"].head(most).to_list()
+    keyed = facts.select("at", key=key).top_k(most, by=["key", "at"], reverse=[False, True])
+    return keyed.sort("key", "at", descending=[True, False], nulls_last=True)["at"].to_list()

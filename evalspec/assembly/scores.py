@@ -6,19 +6,22 @@ from typing import Any
 
 import polars as pl
 
-from evalspec.metrics.recipe import Measure
 from evalspec.scorecard.finding import Slice
-from evalspec.scorecard.frame import NUMBERS, slicing_name
+from evalspec.scorecard.frame import SCHEMA, slicing_name
 from evalspec.scoring.study import Study
 
 
 def score_frame(study: Study) -> pl.DataFrame:
     """By metric, then forecast, then group. The parts share their columns of text."""
     groups = study.sums.group_count
-    texts = pl.concat(
-        pl.DataFrame({"slicing": slicing_name(each.labels.columns), "slice": each.texts})
-        for each in study.sums.groups
-    ).rechunk()
+    texts = (
+        pl.concat(
+            pl.DataFrame({"slicing": slicing_name(each.labels.columns), "slice": each.texts})
+            for each in study.sums.groups
+        )
+        .rechunk()
+        .to_dict()
+    )
 
     @cache
     def every(text: str) -> pl.Series:
@@ -26,13 +29,13 @@ def score_frame(study: Study) -> pl.DataFrame:
 
     parts = []
     for measure in study.measures:
-        numbers = _numbers(study, measure).to_dict()
-        for index, (name, forecast) in enumerate(study.rows.forecasts.items()):
+        scores = study.with_interval(study.scores(measure)).iter_slices(groups)
+        for (name, forecast), own in zip(study.rows.forecasts.items(), scores, strict=True):
             role = "model" if forecast.is_model else "baseline"
             words = {"model": name, "role": role, "metric": measure.name, "metric_id": measure.id}
-            columns = texts.to_dict() | {key: every(word) for key, word in words.items()}
-            columns |= {key: each.slice(index * groups, groups) for key, each in numbers.items()}
-            parts.append(pl.DataFrame(columns))
+            columns = own.to_dict() | study.skills(measure)[name].to_dict() | texts
+            columns |= {key: every(word) for key, word in words.items()}
+            parts.append(pl.DataFrame({key: columns[key] for key in SCHEMA}))
     return pl.concat(parts, rechunk=False)
 
 
@@ -50,16 +53,3 @@ def kept_scores(
     found = frame.drop("slicing", "slice")[rows].to_dict(as_series=False)
     found["slice"] = [label for label in labels.values() for _ in starts]
     return [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
-
-
-def _numbers(study: Study, measure: Measure) -> pl.DataFrame:
-    """By forecast, then group."""
-    scores, question = study.with_interval(study.scores(measure)), study.skill(measure)
-    skill = study.with_interval(question).select("skill", skill_low="low", skill_high="high")
-    if question.subjects:
-        groups = study.sums.group_count
-        start = list(study.rows.forecasts).index(study.reference or "") * groups
-        skill = pl.concat([skill[:start], skill.clear(groups), skill[start:]])
-    else:
-        skill = skill.clear(scores.height)
-    return scores.drop("skill").hstack(skill).select("n", *NUMBERS, "undefined")

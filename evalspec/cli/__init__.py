@@ -3,8 +3,10 @@
 import atexit
 import gc
 import io
+import os
 import signal
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -48,7 +50,23 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # A scheduler stops a job with SIGTERM, and spilled files must go then too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Imports make many objects and no garbage, and the last collection would only delay the exit.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    cli(prog_name="evalspec")
+    gc.set_threshold(200_000)  # Imports make many objects and no garbage.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # Finding them reads every package.
+    status = [0]
+    atexit.register(_leave, status)  # The first, so that it runs last.
+    try:
+        cli(prog_name="evalspec")
+    except SystemExit as done:
+        status[0] = done.code if isinstance(done.code, int) else 1
+        raise
+    except BaseException:
+        atexit.unregister(_leave)
+        raise
+
+
+def _leave(status: list[int]) -> None:
+    """Ends without freeing each object and library in turn, which is 5% of a small run."""
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status[0])

@@ -113,11 +113,12 @@ def _score(path: str, out: Path, engine: str | None, **options: Any) -> Scorecar
         spec = spec.model_copy(update={"engine": engine})
     with progress(spec.name) as stage:
         from evalspec.api import run
-        from evalspec.changes.of_runs import since_last_run
-        from evalspec.scorecard import store
 
         card = run(spec, **options, progress=stage)
         stage("storing the scorecard")
+        from evalspec.changes.of_runs import since_last_run
+        from evalspec.scorecard import store
+
         earlier = store.summaries(out / card.name, newest_first=True)
         card = card.model_copy(update={"since_last_run": since_last_run(card, earlier)})
         store.save(card, out)

@@ -1,23 +1,21 @@
 """Opens a spec's sources in a private session, and removes what it leaves behind."""
 
+from __future__ import annotations
+
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from datetime import date
-from os import PathLike, fspath
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from evalspec.engine.columns import Columns
-from evalspec.engine.extent import Extent
-from evalspec.engine.rows import Rows
 from evalspec.engine.session import DuckDB, Resources, Session
-from evalspec.engine.timeline import Timeline
-from evalspec.sources import frame_table, open_table
+from evalspec.errors import DataError
 from evalspec.sources.remote import require
-from evalspec.sources.table import Expected, Folders, Table
 from evalspec.spec.model import Spec
-from evalspec.spec.source import Source
+
+if TYPE_CHECKING:
+    from evalspec.engine.rows import Rows
 
 
 @contextmanager
@@ -27,28 +25,23 @@ def open_rows(
     as_of: date | int | None = None,
     resources: Resources | None = None,
 ) -> Iterator[Rows]:
-    """The spec's rows, with columns and keys checked. Frames or paths may stand in for sources."""
+    """The spec's rows. Frames or paths may stand in for sources.
+
+    Keys may be checked as late as the end of the block, so let no result out before that.
+    """
     with (
         tempfile.TemporaryDirectory(prefix="evalspec-") as scratch,
         closing(_start(spec, stand_ins or {}, Path(scratch), resources or Resources())) as session,
     ):
-        folders = Folders(spec.origin.folder, Path(scratch))
+        from evalspec.engine.reading import read_rows  # Imported while the session connects.
 
-        def open_source(key: str, source: Source, expected: Expected) -> Table:
-            given = (stand_ins or {}).get(key)
-            if isinstance(given, str | PathLike):
-                source = _at(source, fspath(given))
-                return session.own(source) or open_table(
-                    source, expected, replace(folders, base=Path.cwd())
-                )
-            if given is None:
-                return session.own(source) or open_table(source, expected, folders)
-            label = f"the {key} frame"
-            return session.own(source, given, label) or frame_table(given, label, source)
-
-        columns = Columns(spec, open_source, session)
-        timeline = Timeline(session, columns, as_of)
-        yield Rows(Extent(session, columns, timeline, timeline.window()))
+        rows = read_rows(session, spec, stand_ins or {}, as_of, Path(scratch))
+        try:
+            yield rows
+        except DataError:
+            rows.joined.series.check()  # Bad keys may be the cause.
+            raise
+        rows.joined.series.check()
 
 
 def _start(
@@ -66,10 +59,3 @@ def _start(
 
     refuse_untranslatable(spec)
     return Spark(scratch, getattr(frames[0], "sparkSession", None) if frames else None)
-
-
-def _at(source: Source, path: str) -> Source:
-    """The same source, read from other files. What only fitted the old place is dropped."""
-    is_alike = any(Path(old).suffix == Path(path).suffix for old in source.path)
-    dropped = () if is_alike else ("database", "table", "query", "format")
-    return source.model_copy(update={"path": (path,), **dict.fromkeys(dropped)})

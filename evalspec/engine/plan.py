@@ -23,11 +23,14 @@ class Cube:
     is_centred: bool = False
 
 
-def block_columns(rows: Rows, condition: str = IS_SCORED) -> dict[str, str]:
-    blocks, when = rows.blocks, f"CASE WHEN {condition} THEN {{}} END".format
+def block_columns(rows: Rows) -> dict[str, str]:
+    blocks, span = rows.blocks, rows.settled.span
     if blocks.kind != "times":
         return {}
-    return {"tick": when(blocks.tick_sql), "long_block": when(blocks.long_block_sql)}
+    tick = blocks.tick_sql
+    if rows.timeline.count(rows.columns.data, span) < rows.count:  # History would add cells.
+        tick = f"CASE WHEN t BETWEEN {span.first} AND {span.last} THEN {tick} END"
+    return {"tick": tick, "long_block": blocks.long_block_sql}
 
 
 def plan_cubes(rows: Rows, slicings: Sequence[list[str]], centred: frozenset[int]) -> list[Cube]:
@@ -82,7 +85,7 @@ class _Sizes:
         if not {*columns} - {"sid"}:
             return
         span, stride = rows.settled.span, max(rows.count // SAMPLE, 1)
-        selected = {name: name for name in columns} | block_columns(rows, "TRUE")
+        selected = {name: name for name in columns} | block_columns(rows)
         some = rows.columns.data.thinned(rows.session, rows.outline, stride)
         sample = rows.session.fetch(
             f"SELECT {sql.listed(selected)} FROM ({some}) AS r "

@@ -96,7 +96,9 @@ class Rows:
         return own_rows or not forecast.is_model
 
     def previous_window(self) -> "Rows":
-        return Rows(self._extent_of(self.timeline.window(previous=True)))
+        rows = Rows(self._extent_of(self.timeline.window(previous=True)))
+        rows.joined.series.check()
+        return rows
 
     def _extent_of(self, span: Span) -> Extent:
         return Extent(self.session, self.columns, self.timeline, span)

@@ -18,14 +18,30 @@ class Series:
 
     def __init__(self, extent: Extent) -> None:
         self._extent, self._session, self._columns = extent, extent.session, extent.columns
+        self._filled: dict[Bound, str] = {}
         self._own_bits: dict[Bound, str] = {}  # The bitmaps in which no two rows share a slot.
         spec = extent.spec
-        checked = (t for t in self._columns.timed if spec.series or self._is_unique(t))
-        filled = {table: self._check(table) for table in checked}
+        self._unchecked = [t for t in self._columns.timed if spec.series or self._is_unique(t)]
         self.numbers: dict[Bound, str] = {}
-        if spec.series and _tells_series_apart(spec):
-            self.numbers = _number(self._session, filled, self._columns.series)
-            self._refuse_no_shared_series()
+        if _tells_series_apart(spec):
+            self.check()
+            if spec.series:
+                self.numbers = _number(self._session, self._filled, self._columns.series)
+                self._refuse_no_shared_series()
+
+    def start_check(self) -> None:
+        """Sets the runner to work on what `check` needs, without waiting for it."""
+        for table in self._unchecked:
+            if table not in self._filled:
+                rows, series = self._rows(table), self._columns.series[table]
+                slot = self._slot(table, rows)
+                self._filled[table] = bitmaps.filled_slots(self._session, rows, series, slot)
+
+    def check(self) -> None:
+        """Refuses missing and repeated keys. If no join needs them, this can come last."""
+        self.start_check()
+        while self._unchecked:
+            self._check(self._unchecked.pop(0))
 
     def numbered(self, table: Bound, rows: str) -> str:
         """Some rows of a table, with their `sid`."""
@@ -68,21 +84,20 @@ class Series:
     def _is_slotted_by_cutoff(self, table: Bound) -> bool:
         return table is self._columns.data and self._extent.spec.has_cutoffs
 
-    def _check(self, table: Bound) -> str:
-        """Refuses missing and repeated keys, and gives the table's bitmaps."""
-        columns, series = self._columns, self._columns.series[table]
-        rows = self._extent.timeline.rows(table, self._extent.span_of(table))
-        filled = bitmaps.filled_slots(self._session, rows, series, self._slot(table, rows))
-        may_repeat = bitmaps.may_repeat(self._session, filled, series)
+    def _rows(self, table: Bound) -> str:
+        return self._extent.timeline.rows(table, self._extent.span_of(table))
+
+    def _check(self, table: Bound) -> None:
+        columns, filled = self._columns, self._filled[table]
+        may_repeat = bitmaps.may_repeat(self._session, filled, columns.series[table])
         if self._is_unique(table) and may_repeat:
             is_data = table is columns.data
             key = models.row_key(columns) if is_data else columns.series_and_time(table)
             also = " or `cutoff`" if is_data else ""
             advice = f"Keep one, or add the column that tells them apart to `series`{also}."
-            keys.refuse_repeats(self._session, rows, key, advice)
+            keys.refuse_repeats(self._session, self._rows(table), key, advice)
         elif self._is_unique(table):
             self._own_bits[table] = filled
-        return filled
 
     def _slot(self, table: Bound, rows: str) -> str:
         extent = self._extent

@@ -3,8 +3,9 @@
 import glob
 import itertools
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,7 +61,7 @@ class Session(Protocol):
     def types(self, sql: str) -> pl.Schema: ...
 
     def keep(self, sql: str) -> str:
-        """Compute rows once, and give a query for them."""
+        """Compute rows once, and give a query for them. A failure may show only at a `fetch`."""
 
     def close(self) -> None: ...
 
@@ -90,6 +91,8 @@ class _Stream:
 
 
 class DuckDB:
+    """Statements run in order in a thread, so Python can go on, and can see Ctrl-C."""
+
     def __init__(self, scratch: Path, resources: Resources) -> None:
         self._names = (f"table{index}" for index in itertools.count())
         limits = {"memory_limit": resources.memory_limit, "threads": resources.threads}
@@ -106,6 +109,7 @@ class DuckDB:
         self._files: dict[str, str] = {}  # The SQL that reads some files, to their name.
         self._worker = ThreadPoolExecutor(1)
         self._connecting = self._worker.submit(_connect, config)  # While the sources are read.
+        self._started: deque[Future[Any]] = deque()
 
     @property
     def _connection(self) -> duckdb.DuckDBPyConnection:
@@ -141,26 +145,33 @@ class DuckDB:
 
     def keep(self, sql: str) -> str:
         name = next(self._names)
-        self._run(lambda: self._connection.execute(f"CREATE TEMP TABLE {name} AS {sql}"), sql)
+        self._start(lambda: self._connection.execute(f"CREATE TEMP TABLE {name} AS {sql}"), sql)
         return f"SELECT * FROM {name}"
 
     def close(self) -> None:
-        self._worker.shutdown()
+        running = [each for each in self._started if not each.cancel()]
         if not self._connecting.exception():
+            while wait(running, 0.01).not_done:
+                self._connection.interrupt()
             self._connection.close()
+        self._worker.shutdown()
+
+    def _start(self, statement: Callable[[], Result], sql: str = "") -> Future[Result]:
+        files = [name for reader, name in self._files.items() if reader in sql]
+        self._started.append(self._worker.submit(_explained(files)(statement)))
+        return self._started[-1]
 
     def _run(self, statement: Callable[[], Result], sql: str = "") -> Result:
-        """In a thread, as DuckDB does not look for Ctrl-C while it works."""
-        try:
-            with _explained(name for reader, name in self._files.items() if reader in sql):
-                return self._worker.submit(statement).result(LONGEST_SECONDS)
-        except KeyboardInterrupt:
-            self._connection.interrupt()
-            raise
+        """Raises the first failure of all the statements that were started."""
+        own = self._start(statement, sql)
+        while self._started:
+            self._started[0].exception(LONGEST_SECONDS)  # After Ctrl-C, `close` must still find it.
+            self._started.popleft().result()
+        return own.result()
 
     def _register(self, frame: pl.DataFrame) -> str:
-        name = next(self._names)
-        self._connection.register(name, _Stream(frame))
+        name, stream = next(self._names), _Stream(frame)
+        self._start(lambda: self._connection.register(name, stream))
         return name
 
     def _parquet(self, files: ParquetFiles) -> Scan:

@@ -67,11 +67,6 @@ def without_nan(value: str) -> str:
     return f"CASE WHEN isnan({value}) THEN NULL ELSE {value} END"
 
 
-def is_infinite(value: str) -> str:
-    """Unlike with isinf, a file's statistics can answer this without a look at its rows."""
-    return f"abs({value}) = {INFINITY}"
-
-
 def as_number(value: str, dtype: pl.DataType) -> str:
     if dtype.is_integer() or dtype.is_decimal() or dtype == pl.Boolean:
         return f"CAST({value} AS DOUBLE)"

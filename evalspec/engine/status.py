@@ -53,7 +53,7 @@ class Settled:
         self._unchecked = sql.extend(self._with_values(joined.rows()), {"fate": self._fate()})
         forecasts = [column for model in joined.extent.models for column in model.columns]
         present = [value.alias for value in self._numbers if not self._was_pivoted(value.alias)]
-        infinite = (sql.is_infinite(column) for column in dict.fromkeys([*present, *forecasts]))
+        infinite = (f"isinf({column})" for column in dict.fromkeys([*present, *forecasts]))
         fault = sql.any_of([*infinite, *(check.condition for check in self._checks)])
         status = f"CASE WHEN {fault} THEN {Status.FAULT:d} ELSE fate END"
         self.rows = sql.extend(self._unchecked, {"status": status})

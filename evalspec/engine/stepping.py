@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from evalspec.engine import sql
 from evalspec.engine.calendar import WALL, Axis, Calendar, Moment, common_gap, spelt
 from evalspec.engine.session import Session
 from evalspec.engine.tables import Bound, Value
@@ -12,16 +13,17 @@ from evalspec.errors import DataError
 from evalspec.spec.durations import DAY, Duration, duration
 
 MOST_STEPS = 2**61
+TIMES = pl.col("^(wall|instant)$")
 
 
 def find_calendar(
     session: Session, times: Mapping[Bound, Value], cutoff: Value | None, step: str | None
 ) -> Calendar:
     """Read the distinct times, and find the step that they fall on."""
-    seen = {table: _distinct(session, time) for table, time in times.items()}
+    seen = {table: _distinct(session, time, cutoff) for table, time in times.items()}
     values = [*times.values(), *([cutoff] if cutoff else [])]
     _refuse_mixed(values, "whole numbers", [value.dtype.is_numeric() for value in values])
-    every = pl.concat([frame.drop("rows") for frame in seen.values()], how="diagonal")
+    every = pl.concat([frame.select(TIMES) for frame in seen.values()], how="diagonal")
     given = duration(step) if step else None
     axis = _axis(every, list(seen.values()), values, given)
     position = _position(axis)
@@ -39,7 +41,7 @@ def find_calendar(
 
     origin: int = positions[0]
     if cutoff:
-        origin -= size * max(0, (origin - _earliest(session, cutoff, axis)) // size + 2)
+        origin -= size * max(0, (origin - _earliest(seen[cutoff.table], cutoff, axis)) // size + 2)
     t = ((position - origin) // size).alias("t")
     walls = every.select(t, "wall").unique("t").sort("t")
     counts = {table: frame.select(t, "wall", "rows") for table, frame in seen.items()}
@@ -53,12 +55,15 @@ def find_calendar(
     return Calendar(axis, origin, size, walls, counts, dated, ends, clock)
 
 
-def _distinct(session: Session, time: Value) -> pl.DataFrame:
+def _distinct(session: Session, time: Value, cutoff: Value | None) -> pl.DataFrame:
+    """Each `wall` and `instant`, with its `rows` and the same two of its earliest cutoff."""
     table, keys = time.table, ", ".join(time.aliases)
-    found = session.fetch(
-        f"SELECT {keys}, count(*) AS n FROM ({table.query()}) AS r GROUP BY {keys}"
-    )
-    found.columns = [*["wall", "instant"][: len(time.aliases)], "rows"]
+    columns = dict(zip(("wall", "instant"), time.aliases, strict=False)) | {"n": "count(*)"}
+    if cutoff and cutoff.table is table:
+        earliest = (f"min({alias})" for alias in cutoff.aliases)
+        columns |= zip(("cutoff_wall", "cutoff_instant"), earliest, strict=False)
+    query = f"SELECT {sql.listed(columns)} FROM ({table.query()}) AS r GROUP BY {keys}"
+    found = session.fetch(query).rename({"n": "rows"})
     if found.is_empty():
         raise DataError(
             f"{table.label} has no rows, or `where` leaves none. Nothing can be scored."
@@ -74,7 +79,7 @@ def _distinct(session: Session, time: Value) -> pl.DataFrame:
                 "Mend it, or drop such rows with `where`."
             )
     dtype = pl.Int64 if time.dtype.is_numeric() else pl.Datetime("us")
-    return found.with_columns(pl.exclude("rows").cast(dtype))
+    return found.with_columns(TIMES.cast(dtype))
 
 
 def _refuse_mixed(values: list[Value], what: str, flags: list[bool], advice: str = "") -> None:
@@ -198,9 +203,8 @@ def _listed(moments: list[Moment]) -> str:
     return ", ".join(map(spelt, moments))
 
 
-def _earliest(session: Session, cutoff: Value, axis: Axis) -> int:
-    column = cutoff.instant if axis == "instant" else cutoff.alias
-    found = session.fetch(f"SELECT min({column}) AS wall FROM ({cutoff.table.query()}) AS r")
+def _earliest(seen: pl.DataFrame, cutoff: Value, axis: Axis) -> int:
+    found = seen.select(wall=pl.min("cutoff_instant" if axis == "instant" else "cutoff_wall"))
     if axis != "number":
         found = found.cast(pl.Datetime("us"))
     earliest: int | None = found.select(_position("wall" if axis == "instant" else axis)).item()

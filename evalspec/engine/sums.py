@@ -47,6 +47,7 @@ class Sums:
         self.groups: list[Groups] = []
         self._crossed: dict[tuple[int, ...], pl.DataFrame] = {}
         self.cells = pl.concat(self._rolled_up(i, filled[i]) for i in range(len(self._slicings)))
+        rows.joined.series.start_check()  # Scoring, which comes next, keeps only one core busy.
 
     @property
     def group_count(self) -> int:

@@ -151,14 +151,16 @@ class Bound:
 
     def thinned(self, session: Session, rows: str, stride: int) -> str:
         """About one in `stride` of some rows that stem from this table."""
-        content = self.rows.content
-        if stride > 1 and isinstance(content, pl.DataFrame) and self._scan.sql in rows:
+        content, scan = self.rows.content, self._scan.sql
+        # Files often list the same series in the same order, so each must give other positions.
+        chosen = f"hash(position, file_number) < {2**64 // stride}" if stride > 1 else "TRUE"
+        if stride == 1 or scan not in rows:
+            return sql.only(rows, chosen)
+        if isinstance(content, pl.DataFrame):
             # The engine would convert all of a frame's text before it dropped any row.
             some = content.sample(fraction=1 / stride, with_replacement=False, seed=0)
-            return rows.replace(self._scan.sql, session.scan(some).sql)
-        # Files often list the same series in the same order, so each must give other positions.
-        place = f"position + CAST(file_number AS BIGINT) * {2**32}"
-        return sql.only(rows, f"hash({place}) % {stride} = 0")
+            return rows.replace(scan, session.scan(some).sql)
+        return rows.replace(scan, sql.only(scan, chosen))  # Before any join.
 
     def place(self, row: Mapping[str, Any]) -> str:
         """Where a row of `query()` is, as FILE:LINE if the format has lines."""

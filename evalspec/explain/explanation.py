@@ -19,7 +19,7 @@ from evalspec.metrics.recipe import Measure
 from evalspec.phrases import counted, metric_name, percentile
 from evalspec.scorecard.model import RowCounts
 from evalspec.scoring import probes
-from evalspec.scoring.study import settled
+from evalspec.scoring.rounding import settled
 from evalspec.spec.loader import spec_from
 from evalspec.spec.model import Spec
 

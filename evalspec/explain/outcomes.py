@@ -9,7 +9,7 @@ from evalspec.engine.rows import Rows
 from evalspec.engine.terms import Terms
 from evalspec.explain.constants import Loss, best_constants, stakes_by_value
 from evalspec.metrics.recipe import Measure, Recipe, mean
-from evalspec.scoring.study import settled
+from evalspec.scoring.rounding import settled
 from evalspec.scoring.views import quantities, reasons
 
 

@@ -9,7 +9,8 @@ from evalspec.findings.acceptance import accepted_until
 from evalspec.phrases import counted, percent
 from evalspec.scorecard.finding import Finding
 from evalspec.scoring import student
-from evalspec.scoring.study import Study, settled
+from evalspec.scoring.rounding import settled
+from evalspec.scoring.study import Study
 
 FALSE_DISCOVERIES = 0.05
 FEWEST_ROWS = 8

@@ -4,7 +4,8 @@ from datetime import UTC, date, datetime, time
 from typing import NamedTuple
 
 from evalspec.phrases import counted, figure, percent
-from evalspec.scoring.study import Study, settled
+from evalspec.scoring.rounding import settled
+from evalspec.scoring.study import Study
 from evalspec.spec.durations import DAY, duration
 
 

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import permutations
 from typing import Any
 
@@ -16,32 +16,22 @@ from evalspec.engine.terms import FIRST, LAST
 from evalspec.metrics.recipe import Measure, count
 from evalspec.scorecard.model import Comparison
 from evalspec.scoring import probes, student
+from evalspec.scoring.rounding import rounded
 from evalspec.scoring.scorer import Question, Scorer
 
-DIGITS = 10
-# Lifts a value that lies exactly between two roundings off the fence, where noise would decide.
-NUDGE = 1 + 3e-13
+SHOWN = ("value", "rival_value", "skill")
 WIDEST = 100  # Keeps an interval finite, at any confidence.
-
-
-def rounded(values: pl.Expr) -> pl.Expr:
-    """Sums differ in their last digits from run to run, so only these are shown or tested."""
-    return (values * NUDGE).round_sig_figs(DIGITS) + 0.0
-
-
-def settled(value: float) -> float:
-    return float(f"{value * NUDGE:.{DIGITS}g}") + 0.0
 
 
 def with_interval(question: Question, found: pl.DataFrame, confidence: float) -> pl.DataFrame:
     """An answer, rounded, with `low` and `high` for its skill if it has one, else its value."""
     paired = any(len(names) == 2 for names in question.subjects[:1])
-    shown = rounded(pl.col(["value", "rival_value", "skill"] if paired else ["value"]))
+    shown = [name for name in SHOWN[: 3 if paired else 1] if name in found.columns]
     if not found["error"].count():
-        return found.with_columns(shown, low="error", high="error")
+        return found.with_columns(*rounded(found.select(shown)), low="error", high="error")
     reach = pl.col("error") * student.criticals(confidence, found["freedom"])
     low, high = _of_skill(reach) if paired else _of_value(reach, *question.measure.metric.bounds)
-    return found.with_columns(shown, low=rounded(low), high=rounded(high))
+    return found.with_columns(rounded(found.select(*shown, low=low, high=high)))
 
 
 def _of_value(reach: pl.Expr, least: float | None, most: float | None) -> list[pl.Expr]:
@@ -66,6 +56,7 @@ class Study:
         self.loss = probes.summed_cost if self.cost else probes.absolute_error
         self._scorer = Scorer(rows, [*self._questions(), *more(self)], probes.TRENDS.values())
         self.sums = self._scorer.sums
+        self.skills = cache(self._skills)
         self._rounded: dict[Question, pl.DataFrame] = {}
         self._overall: dict[Question, dict[tuple[str, ...], dict[str, Any]]] = {}
 
@@ -133,6 +124,16 @@ class Study:
             self._rounded[question] = with_interval(question, self[question], self.spec.confidence)
         return self._rounded[question]
 
+    def _skills(self, measure: Measure) -> dict[str, pl.DataFrame]:
+        """For each forecast, its `skill`, `skill_low` and `skill_high` in each group."""
+        question, groups = self.skill(measure), self.sums.group_count
+        found = self[question].drop("value", "rival_value")  # They take long to round.
+        found = with_interval(question, found, self.spec.confidence)
+        found = found.select("skill", skill_low="low", skill_high="high")
+        parts = zip(question.subjects, found.iter_slices(groups), strict=True)
+        blank = dict.fromkeys(self.rows.forecasts, found.clear(groups))
+        return blank | {names[0]: part for names, part in parts}
+
     def overall(self, question: Question, *names: str) -> dict[str, Any]:
         """One subject's row of `with_interval`, for the overall group."""
         return self._overalls(question)[names]
@@ -140,8 +141,11 @@ class Study:
     def _overalls(self, question: Question) -> dict[tuple[str, ...], dict[str, Any]]:
         """Hashing a question takes a step for each subject, so loops look it up once."""
         if question not in self._overall:
-            found = self.with_interval(question)
-            found = found.gather_every(self.sums.group_count) if question.sliced else found
+            groups = self.sums.group_count if question.sliced else 1
+            found = self._rounded.get(question, self[question])
+            found = found[pl.Series(range(0, found.height, groups), dtype=pl.UInt32)]
+            if question not in self._rounded:
+                found = with_interval(question, found, self.spec.confidence)
             self._overall[question] = dict(zip(question.subjects, found.to_dicts(), strict=True))
         return self._overall[question]
 

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from evalspec.errors import DataError
-from evalspec.sources import open_table
 from evalspec.sources.numbers import count_numbers
+from evalspec.sources.opening import open_table
 from evalspec.sources.table import Expected, Folders, ParquetFiles, Rows, Use
 from evalspec.sources.times import count_times
 from evalspec.spec.source import Source

@@ -5,7 +5,8 @@ import pytest
 
 from evalspec.engine.session import DuckDB, Resources
 from evalspec.errors import DataError
-from evalspec.sources import frame_table, open_table
+from evalspec.sources.frames import frame_table
+from evalspec.sources.opening import open_table
 from evalspec.sources.table import ROW, Expected, Folders, ParquetFiles, Use, find_column
 from evalspec.spec.source import Source
 from tests.sources import servers

@@ -12,8 +12,9 @@ from evalspec.metrics.row import Row, number
 from evalspec.phrases import amount, group_name, metric_name, percent
 from evalspec.scorecard.finding import Finding
 from evalspec.scoring import probes
+from evalspec.scoring.rounding import settled
 from evalspec.scoring.scorer import Question
-from evalspec.scoring.study import Study, settled
+from evalspec.scoring.study import Study
 
 LEAST_COVERED = 0.9
 

@@ -9,8 +9,9 @@ from evalspec.metrics.row import Row
 from evalspec.phrases import amount, lean, metric_name, percent
 from evalspec.scorecard.finding import Finding
 from evalspec.scoring.probes import probe, total
+from evalspec.scoring.rounding import settled
 from evalspec.scoring.scorer import Question
-from evalspec.scoring.study import Study, settled
+from evalspec.scoring.study import Study
 
 
 @probe

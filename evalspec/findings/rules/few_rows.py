@@ -9,8 +9,9 @@ from evalspec.phrases import counted, figure, percent
 from evalspec.scorecard.finding import Finding
 from evalspec.scoring import probes
 from evalspec.scoring.probes import probe
+from evalspec.scoring.rounding import settled
 from evalspec.scoring.scorer import Question
-from evalspec.scoring.study import Study, settled
+from evalspec.scoring.study import Study
 
 HANDFUL = 10
 STANDS_OUT = 25  # An outlier's squared error, over the mean of the others'.

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from evalspec.engine.status import Status
 from evalspec.phrases import counted, percent
 from evalspec.scorecard.finding import Finding
-from evalspec.scoring.study import Study, settled
+from evalspec.scoring.rounding import settled
+from evalspec.scoring.study import Study
 
 
 def find(study: Study) -> Iterator[Finding]:

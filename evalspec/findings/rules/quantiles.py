@@ -10,8 +10,9 @@ from evalspec.metrics.row import Row
 from evalspec.phrases import chosen_percent, counted, figure, group_name, percent, percentile
 from evalspec.scorecard.finding import Finding
 from evalspec.scoring.probes import probe, total
+from evalspec.scoring.rounding import settled
 from evalspec.scoring.scorer import Question
-from evalspec.scoring.study import Study, settled
+from evalspec.scoring.study import Study
 
 
 @probe

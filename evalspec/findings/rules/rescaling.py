@@ -15,8 +15,9 @@ from evalspec.phrases import counted, figure, group_name, percent
 from evalspec.scorecard.finding import Finding
 from evalspec.scoring import student
 from evalspec.scoring.probes import WMAPE, probe
+from evalspec.scoring.rounding import settled
 from evalspec.scoring.scorer import Question
-from evalspec.scoring.study import Study, settled
+from evalspec.scoring.study import Study
 
 # Nearest to 1 first, so that a tie changes the forecast least.
 FACTORS = (1, 1.1, 0.9, 1.2, 0.8, 1.35, 0.7, 1.5, 0.6, 1.75, 0.5, 2, 2.5, 0.35)
