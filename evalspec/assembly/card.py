@@ -33,14 +33,18 @@ def study_of(rows: Rows) -> Study:
 
 
 def scorecard(study: Study, as_of: date | int | None) -> model.Scorecard:
-    spec, now = study.spec, datetime.now(UTC)
     groups = GroupTable(study)
-    with ThreadPoolExecutor(1) as pool:
-        scoring = pool.submit(score_frame, study)
-        gates, compared = judge.judge(study, as_of)
-        day = as_of if isinstance(as_of, date) else now.date()
-        findings = reviewed(rules.find(study), spec, day)
-    frame = scoring.result()
+    with ThreadPoolExecutor(1) as pool:  # The table is work for Polars, and the rest for Python.
+        frame = pool.submit(score_frame, study)
+        card = _without_scores(study, as_of, groups)
+    scores = kept_scores(study, frame.result(), groups.labels)
+    return card.model_copy(update={"scores": scores}).with_frame(frame.result())
+
+
+def _without_scores(study: Study, as_of: date | int | None, groups: GroupTable) -> model.Scorecard:
+    spec, now = study.spec, datetime.now(UTC)
+    gates, compared = judge.judge(study, as_of)
+    day = as_of if isinstance(as_of, date) else now.date()
     left_out = study.sums.left_out
     run = model.Run(
         id=new_run_id(as_of, now),
@@ -65,7 +69,7 @@ def scorecard(study: Study, as_of: date | int | None) -> model.Scorecard:
         ),
         metrics=list(_metrics(study)),
         overall=groups.overall,
-        findings=findings,
+        findings=reviewed(rules.find(study), spec, day),
         gates=gates,
         costs=cost_facts(study),
         spec=spec.as_json(),
@@ -75,8 +79,8 @@ def scorecard(study: Study, as_of: date | int | None) -> model.Scorecard:
         slicings=groups.slicings,
         trends=[_trend(study, name) for name in study.models if spec.time],
         calibration=list(_calibration(study)),
-        scores=kept_scores(study, frame, groups.labels),
-    ).with_frame(frame)
+        scores=[],
+    )
 
 
 def _window(study: Study) -> model.Window | None:
@@ -108,7 +112,7 @@ def _intervals(study: Study) -> model.Intervals:
     return model.Intervals(
         confidence=study.spec.confidence,
         blocks=blocks.kind,
-        count=study.overall_cells[unit].n_unique() if unit else study.n,
+        count=study.sums.overall[unit].n_unique() if unit else study.n,
         length=None if length is None else str(length),
     )
 

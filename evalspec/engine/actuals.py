@@ -20,8 +20,7 @@ class Actuals:
         self._columns, self._spec = extent.columns, extent.spec
         self._is_patchy = False  # Whether an actual is on only some of the rows that share it.
         if self._columns.actual.table is self._columns.data and self._are_shared:
-            patchy = f"{sql.only(self._in_data, 'is_patchy')} LIMIT 1"
-            self._is_patchy = not self._session.fetch(patchy).is_empty()
+            self._is_patchy = self._session.has_rows(sql.only(self._in_data, "is_patchy"))
 
     def added_to(self, rows: str, steps: str | None) -> str:
         """The rows with the columns of `actuals_from`, at the steps that meet a condition."""
@@ -148,7 +147,7 @@ class Actuals:
 
     def _finite(self, actuals: str) -> str:
         actual = self._columns.actual
-        if self._session.fetch(f"{sql.only(actuals, f'isinf({actual.alias})')} LIMIT 1").height:
+        if self._session.has_rows(sql.only(actuals, f"isinf({actual.alias})")):
             actual.refuse_infinite(self._session)
         return actuals
 

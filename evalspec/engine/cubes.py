@@ -52,7 +52,7 @@ class Cubes:
             queries = (self._query(part, kinds.cubes, columns) for part in parts)
             cells = pl.concat(map(self._rows.session.fetch, queries))
             for cube, coded in zip(together, kinds.cubes, strict=True):
-                own = [pl.col(f"not_{c}") == int(c not in coded.columns) for c in columns]
+                own = [pl.col(f"not_{c}") == (c not in coded.columns) for c in columns]
                 part = cells.filter(*own) if len(together) > 1 else cells
                 part = part.select(*coded.columns, "status", *self.flags, *self._terms.additive)
                 found |= dict.fromkeys(cube.slicings, kinds.decoded(part))
@@ -95,7 +95,7 @@ class Cubes:
         # A set that is listed twice would give each of its cells twice.
         distinct = {frozenset(cube.columns): cube.columns for cube in cubes}
         sets = ", ".join(f"({', '.join([*each, *always])})" for each in distinct.values())
-        marks = {f"not_{name}": f"grouping({name})" for name in columns if len(cubes) > 1}
+        marks = {f"not_{name}": f"grouping({name}) = 1" for name in columns if len(cubes) > 1}
         grouped = (
             f"SELECT {', '.join([*columns, *always])}, {sql.listed(marks | aggregates)} "
             f"FROM (SELECT {sql.listed(inner)} FROM ({source}) AS r) AS r "

@@ -34,7 +34,7 @@ def summed(
         f"GROUP BY status, unit, period{rounds}"
     )
     for name, (_, what) in steady.items():
-        if session.fetch(f"{sql.only(sums, f'{IS_SCORED} AND {name}_varies')} LIMIT 1").height:
+        if session.has_rows(sql.only(sums, f"{IS_SCORED} AND {name}_varies")):
             raise DataError(
                 f"{what} varies inside one sum of the `grain`, so the sum has no one value for it. "
                 "Add its column to the grain's `series`, use a finer grain, or remove it."

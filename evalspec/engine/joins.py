@@ -75,10 +75,8 @@ class Joined:
             ours, theirs = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
             rows = (lookup.is_by_series and self.traits) or self.rows(actuals=self.keys_by_actuals)
             matched = sql.only(rows, f"{theirs[0].alias} IS NOT NULL")
-            if self.session.fetch(f"SELECT sid FROM ({matched}) AS m LIMIT 1").is_empty():
-                if self.session.fetch(
-                    f"SELECT t FROM ({self.extent.data}) AS d LIMIT 1"
-                ).is_empty():
+            if not self.session.has_rows(matched):
+                if not self.session.has_rows(self.extent.data):
                     return
                 sides = [(rows, ours), (theirs[0].table.query(), theirs)]
                 raise keys.no_match(self.session, sides)

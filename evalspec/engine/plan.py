@@ -33,10 +33,10 @@ def block_columns(rows: Rows) -> dict[str, str]:
     return {"tick": tick, "long_block": blocks.long_block_sql}
 
 
-def plan_cubes(rows: Rows, slicings: Sequence[list[str]], centred: frozenset[int]) -> list[Cube]:
-    by_series = ["sid"] * (rows.blocks.kind == "series" or rows.spec.average == "series")
-    by_time = rows.blocks.kind == "times"
-    sizes = _Sizes(rows, [*{c for columns in slicings for c in columns}, *by_series])
+def plan_cubes(
+    rows: Rows, slicings: Sequence[list[str]], centred: frozenset[int], sizes: "Sizes"
+) -> list[Cube]:
+    by_series, by_time = _series_column(rows), rows.blocks.kind == "times"
     if _scores(rows, sum(map(sizes.likely, slicings))) > MOST_SCORES / 4:
         refuse_too_many(rows, sum(_count_groups(rows, columns) for columns in slicings))
     cubes: list[Cube] = []
@@ -54,6 +54,10 @@ def plan_cubes(rows: Rows, slicings: Sequence[list[str]], centred: frozenset[int
         else:
             cubes.append(own)
     return cubes
+
+
+def _series_column(rows: Rows) -> list[str]:
+    return ["sid"] * (rows.blocks.kind == "series" or rows.spec.average == "series")
 
 
 def refuse_too_many(rows: Rows, groups: int) -> None:
@@ -75,10 +79,11 @@ def _count_groups(rows: Rows, columns: list[str]) -> int:
     return int(rows.session.fetch(f"SELECT count(*) FROM ({groups}) AS g").item())
 
 
-class _Sizes:
+class Sizes:
     """Numbers of groups, judged from a sample of the rows at scored times."""
 
-    def __init__(self, rows: Rows, columns: list[str]) -> None:
+    def __init__(self, rows: Rows, slicings: Sequence[list[str]]) -> None:
+        columns = [*{name for each in slicings for name in each}, *_series_column(rows)]
         self._rows = rows.count
         self._sample = pl.DataFrame()
         self._known: dict[frozenset[str], tuple[int, float]] = {}

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-from evalspec.engine import bitmaps, keys, models, sql
+from evalspec.engine import keys, models, sql
+from evalspec.engine.bitmaps import Bitmaps, cutoff_slot
 from evalspec.engine.extent import Extent
 from evalspec.engine.session import Session
 from evalspec.engine.tables import Bound, Value
@@ -18,8 +19,8 @@ class Series:
 
     def __init__(self, extent: Extent) -> None:
         self._extent, self._session, self._columns = extent, extent.session, extent.columns
-        self._filled: dict[Bound, str] = {}
-        self._own_bits: dict[Bound, str] = {}  # The bitmaps in which no two rows share a slot.
+        self._filled: dict[Bound, Bitmaps] = {}
+        self._own_bits: dict[Bound, Bitmaps] = {}  # The bitmaps in which no two rows share a slot.
         spec = extent.spec
         self._unchecked = [t for t in self._columns.timed if spec.series or self._is_unique(t)]
         self.numbers: dict[Bound, str] = {}
@@ -35,7 +36,7 @@ class Series:
             if table not in self._filled:
                 rows, series = self._rows(table), self._columns.series[table]
                 slot = self._slot(table, rows)
-                self._filled[table] = bitmaps.filled_slots(self._session, rows, series, slot)
+                self._filled[table] = Bitmaps(self._session, rows, series, slot)
 
     def check(self) -> None:
         """Refuses missing and repeated keys. If no join needs them, this can come last."""
@@ -57,12 +58,12 @@ class Series:
         """Whether every series of both tables has a row at each time and cutoff that any has."""
         if not (self.numbers and (filled := self._own_bits.get(self._columns.data))):
             return False
-        return bitmaps.all_filled(self._session, filled, self._highest)
+        return filled.all_filled(self._highest)
 
     @cached_property
     def count(self) -> int:
         """They are numbered from 1."""
-        return int(self._session.fetch(self._highest).item())
+        return int(self._session.row(self._highest)[0])
 
     @property
     def _highest(self) -> str:
@@ -73,8 +74,7 @@ class Series:
         """Whether that is shown for every series, from its first step to its last."""
         if table not in self._own_bits or self._is_slotted_by_cutoff(table):
             return False
-        series = self._columns.series[table]
-        return not bitmaps.has_gaps(self._session, self._own_bits[table], series)
+        return not self._own_bits[table].has_gaps()
 
     def _is_unique(self, table: Bound) -> bool:
         """Whether a repeated key is an error. A long table is checked as it is pivoted."""
@@ -89,7 +89,7 @@ class Series:
 
     def _check(self, table: Bound) -> None:
         columns, filled = self._columns, self._filled[table]
-        may_repeat = bitmaps.may_repeat(self._session, filled, columns.series[table])
+        may_repeat = filled.may_repeat()
         if self._is_unique(table) and may_repeat:
             is_data = table is columns.data
             key = models.row_key(columns) if is_data else columns.series_and_time(table)
@@ -106,15 +106,15 @@ class Series:
         if not self._is_slotted_by_cutoff(table):
             return "t"
         is_window = extent.span_of(table) == extent.span
-        return bitmaps.cutoff_slot(extent.cutoffs if is_window else extent.cutoffs_of(rows))
+        return cutoff_slot(extent.cutoffs if is_window else extent.cutoffs_of(rows))
 
     def _refuse_no_shared_series(self) -> None:
         extent, columns, session = self._extent, self._columns, self._session
         if not columns.actuals:
             return
         ours, theirs = self.numbers.values()
-        shared = f"SELECT sid FROM ({ours}) AS a JOIN ({theirs}) AS b USING (sid) LIMIT 1"
-        if session.fetch(shared).is_empty() and extent.timeline.count(columns.data, extent.span):
+        shared = f"SELECT sid FROM ({ours}) AS a JOIN ({theirs}) AS b USING (sid)"
+        if not session.has_rows(shared) and extent.timeline.count(columns.data, extent.span):
             raise keys.no_match(session, [(t.query(), columns.series[t]) for t in self.numbers])
 
 
@@ -125,20 +125,14 @@ def _tells_series_apart(spec: Spec) -> bool:
 
 
 def _number(
-    session: Session, filled: Mapping[Bound, str], series: Mapping[Bound, list[Value]]
+    session: Session, filled: Mapping[Bound, Bitmaps], series: Mapping[Bound, list[Value]]
 ) -> dict[Bound, str]:
     """Keys that differ only in type or outer spaces get one `sid`, the same in all tables."""
     texts = {
         table: {f"key{index}": value.text for index, value in enumerate(series[table])}
         for table in filled
     }
-    distinct = {
-        table: sql.extend(
-            f"SELECT DISTINCT {', '.join(v.alias for v in series[table])} FROM ({rows}) AS b",
-            texts[table],
-        )
-        for table, rows in filled.items()
-    }
+    distinct = {table: sql.extend(each.keys, texts[table]) for table, each in filled.items()}
     names = ", ".join(next(iter(texts.values())))
     every = " UNION ALL ".join(f"SELECT {names} FROM ({rows}) AS d" for rows in distinct.values())
     numbered = session.keep(

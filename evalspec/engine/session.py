@@ -58,6 +58,14 @@ class Session(Protocol):
 
     def fetch(self, sql: str) -> pl.DataFrame: ...
 
+    def row(self, sql: str) -> tuple[Any, ...]:
+        """The first row, or nothing if there is none. Only for numbers and flags."""
+        found = self.fetch(sql)
+        return found.row(0) if found.height else ()
+
+    def has_rows(self, sql: str) -> bool:
+        return bool(self.row(f"SELECT 1 AS found FROM ({sql}) AS r LIMIT 1"))
+
     def types(self, sql: str) -> pl.Schema: ...
 
     def keep(self, sql: str) -> str:
@@ -90,11 +98,12 @@ class _Stream:
         return self._rows.__arrow_c_stream__()
 
 
-class DuckDB:
+class DuckDB(Session):
     """Statements run in order in a thread, so Python can go on, and can see Ctrl-C."""
 
     def __init__(self, scratch: Path, resources: Resources) -> None:
         self._names = (f"table{index}" for index in itertools.count())
+        self._spill = scratch / "spill"
         limits = {"memory_limit": resources.memory_limit, "threads": resources.threads}
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
@@ -103,7 +112,7 @@ class DuckDB:
             "preserve_insertion_order": False,
             # It would hold every byte that is read, to save a second read from the disk's cache.
             "enable_external_file_cache": False,
-            "temp_directory": str(scratch / "spill"),
+            "temp_directory": str(self._spill),
             **{name: value for name, value in limits.items() if value},
         }
         self._files: dict[str, str] = {}  # The SQL that reads some files, to their name.
@@ -118,7 +127,7 @@ class DuckDB:
     @cached_property
     def memory(self) -> float:
         query = "SELECT parse_formatted_bytes(current_setting('memory_limit'))"
-        return float(self.fetch(query).item())
+        return float(self.row(query)[0])
 
     def own(self, source: Source, frame: object = None, label: str = "") -> None:
         return None
@@ -135,6 +144,11 @@ class DuckDB:
 
     def fetch(self, sql: str) -> pl.DataFrame:
         return self._run(lambda: pl.DataFrame(self._connection.sql(sql)), sql)
+
+    def row(self, sql: str) -> tuple[Any, ...]:
+        # Unlike a relation, this plans the query only once.
+        found = self._run(lambda: self._connection.execute(sql).fetchall(), sql)
+        return found[0] if found else ()
 
     def types(self, sql: str) -> pl.Schema:
         if "INTERVAL" in map(str, self._run(lambda: self._connection.sql(sql).types)):
@@ -153,8 +167,8 @@ class DuckDB:
         if not self._connecting.exception():
             while wait(running, 0.01).not_done:
                 self._connection.interrupt()
-            self._connection.close()
-        self._worker.shutdown()
+            self._worker.submit(self._connection.close)
+        self._worker.shutdown(wait=self._spill.exists())  # Memory can be freed while we go on.
 
     def _start(self, statement: Callable[[], Result], sql: str = "") -> Future[Result]:
         files = [name for reader, name in self._files.items() if reader in sql]

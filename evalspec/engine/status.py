@@ -123,7 +123,7 @@ class Settled:
             given = sql.any_of(sql.present(value.alias for value in columns.predictions.values()))
             earlier = timeline.rows(columns.data, Span(0, window.first - 1))
             earlier = sql.only(earlier if self._spec.is_long else self._joined.rows(earlier), given)
-            if self._joined.session.fetch(f"SELECT t FROM ({earlier}) AS r LIMIT 1").height:
+            if self._joined.session.has_rows(earlier):
                 return 0
         return first
 

@@ -1,6 +1,6 @@
 """Reduces the scored rows to sums by group and block: the only thing that leaves the engine."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import polars as pl
@@ -9,10 +9,10 @@ from evalspec.engine import sql
 from evalspec.engine.blocks import LONG_BLOCKS
 from evalspec.engine.cubes import Cubes
 from evalspec.engine.groups import Groups
-from evalspec.engine.plan import MANY_GROUPS, Cube, plan_cubes, refuse_too_many
+from evalspec.engine.plan import MANY_GROUPS, Cube, Sizes, plan_cubes, refuse_too_many
 from evalspec.engine.rows import Rows
 from evalspec.engine.status import IS_SCORED, Status
-from evalspec.engine.terms import FIRST, LAST, SUMMANDS, VOLUME, Terms, reduction
+from evalspec.engine.terms import SUMMANDS, VOLUME, Terms, reduction
 from evalspec.metrics.recipe import Term
 from evalspec.spec.scope import Slicing
 
@@ -22,7 +22,8 @@ Patterns = frozenset[int]
 class Sums:
     """`cells` has the terms by `group`, `pattern` (of forecasts present), `sid` and block.
 
-    They are in order of group, and then of block.
+    They are in order of group, and then of block. They have the terms named in `sliced`, by
+    default all, and `overall` has every term for group 0.
     """
 
     def __init__(
@@ -31,13 +32,18 @@ class Sums:
         terms: Terms,
         slicings: Sequence[Slicing],
         centred: frozenset[int] = frozenset(),
+        *,
+        sliced: Container[str] | None = None,
+        sizes: Sizes | None = None,
     ) -> None:
         self.rows, self.terms, self.slicings = rows, terms, slicings
         self._slicings = [[rows.groupings.of[d] for d in slicing] for slicing in slicings]
-        for term in (VOLUME, SUMMANDS, FIRST, LAST):
+        for term in (VOLUME, SUMMANDS):
             terms.name(term)
         self._cubes = Cubes(rows, terms, self._slicings)
-        planned = plan_cubes(rows, [[g.column for g in each] for each in self._slicings], centred)
+        columns = [[grouping.column for grouping in each] for each in self._slicings]
+        self.sizes = sizes or Sizes(rows, columns)
+        planned = plan_cubes(rows, columns, centred, self.sizes)
         filled = self._cubes.filled(planned)
         self.by_status = self._count(filled[0])
         self._refuse_unscorable()
@@ -46,7 +52,11 @@ class Sums:
         self._patterns = self._patterns.unique().sort(pl.all()).with_row_index("pattern")
         self.groups: list[Groups] = []
         self._crossed: dict[tuple[int, ...], pl.DataFrame] = {}
-        self.cells = pl.concat(self._rolled_up(i, filled[i]) for i in range(len(self._slicings)))
+        self.overall = self._rolled_up(0, filled[0], [*terms.additive])
+        names = [name for name in terms.additive if sliced is None or name in sliced]
+        parts = [self._rolled_up(i, filled[i], names) for i in range(1, len(slicings))]
+        first = self.overall.drop({*terms.additive} - {*names})
+        self.cells = pl.concat([first, *parts])
         rows.joined.series.start_check()  # Scoring, which comes next, keeps only one core busy.
 
     @property
@@ -131,12 +141,13 @@ class Sums:
         if Status.SCORED not in self.by_status:
             raise self.rows.settled.nothing_to_score(self.left_out)
 
-    def _rolled_up(self, index: int, cube: pl.DataFrame) -> pl.DataFrame:
+    def _rolled_up(self, index: int, cube: pl.DataFrame, terms: list[str]) -> pl.DataFrame:
+        cube = cube.drop({*self.terms.additive} - {*terms})
         if len(self.by_status) > 1:
             cube = cube.filter(status=Status.SCORED)
         groups = self._add_groups(index, cube)
         # The sums are wide, so they are copied only once their order is known.
-        cells = groups.numbered(cube.drop(self.terms.additive).with_row_index("at"))
+        cells = groups.numbered(cube.drop(terms).with_row_index("at"))
         if self._patterns.height > 1:
             cells = cells.join(self._patterns.drop("status"), on=self._cubes.flags)
         else:
@@ -144,12 +155,12 @@ class Sums:
         units = self._units(cells.columns, is_large=groups.size > MANY_GROUPS)
         keys = ["group", "pattern", *["sid"] * ("sid" in cube.columns), *units]
         order = ["group", *[name for name in ("tick", "sid") if name in keys][:1]]
-        cells, sums = cells.with_columns(**units), cube.select(*self.terms.additive)
+        cells, sums = cells.with_columns(**units), cube.select(terms)
         if groups.size * LONG_BLOCKS >= cells.height:  # There is next to nothing to add up.
             cells = cells.select(*keys, "at").sort(order)
             return cells.select(keys).hstack(sums[cells["at"]])
         cells = cells.sort("at").select(keys).hstack(sums)
-        return cells.group_by(keys).agg(map(reduction, self.terms.additive)).sort(order)
+        return cells.group_by(keys).agg(map(reduction, terms)).sort(order)
 
     def _add_groups(self, index: int, cube: pl.DataFrame) -> Groups:
         slicing = {each.name: self.rows.groupings.of[each] for each in self.slicings[index]}

@@ -110,8 +110,7 @@ class Timeline:
         first, last = steps[0], steps[-1]
         likely: int = first if end == "min" else last
         # Nearly always the outermost step has one, and then the scan stops at once.
-        probe = f"SELECT 1 AS found FROM ({rows(Span(likely, likely))}) AS r LIMIT 1"
-        if self._session.fetch(probe).height:
+        if self._session.has_rows(rows(Span(likely, likely))):
             return likely
         query = f"SELECT {end}(t) FROM ({rows(Span(first, last))}) AS r"
         found: int | None = self._session.fetch(query).item()

@@ -34,7 +34,7 @@ class Trial:
         judged, has_best = sql.extend(rows.scored, {"part": part}), {}
         for index, loss in enumerate(self._losses):
             found = rows.session.keep(best_constants(self._stakes, index, loss, part))
-            has_best[loss] = not rows.session.fetch(f"{found} LIMIT 1").is_empty()
+            has_best[loss] = rows.session.has_rows(found)
             named = f"SELECT part, best AS best{index} FROM ({found}) AS b"
             judged = sql.left_join(judged, named, "r.part = j.part", [f"best{index}"])
         # Where a loss has no stakes in a series, as MAPE in one that sells nothing, 0 is as good

@@ -6,6 +6,7 @@ import polars as pl
 
 from evalspec.errors import NothingToScoreError
 from evalspec.metrics.recipe import Measure
+from evalspec.scoring import student
 from evalspec.scoring.scorer import SCHEMA, Question, Scorer
 from evalspec.scoring.study import Study, with_interval
 from evalspec.spec.gates import PREVIOUS_WINDOW
@@ -33,7 +34,8 @@ class PreviousWindow:
             freedom=fewer,
         )
         question = Question(measure, ((model, PREVIOUS_WINDOW),))
-        return with_interval(question, found, study.spec.confidence)
+        critical = student.criticals(study.spec.confidence, found["freedom"])
+        return with_interval(question, found.with_columns(critical=critical))
 
     def _earlier(self, measure: Measure, model: str) -> pl.DataFrame:
         """The earlier scores, under this window's numbers for the groups."""

@@ -49,6 +49,8 @@ class Quantity:
     def net_of(self, gross: Quantity) -> Quantity:
         """Exactly 0 where this is what rounding left after amounts of size `gross` cancelled."""
         real = self.value.abs() > gross.value.abs() * NOISE
+        if real.all():
+            return self
         return Quantity(self.value * real.cast(self.value.dtype) + 0.0, self.slopes)
 
 
@@ -56,6 +58,6 @@ def _chain(value: Series, *parts: tuple[Quantity, Series | float]) -> Quantity:
     slopes: dict[Hashable, Series | float] = {}
     for part, factor in parts:
         for key, slope in part.slopes.items():
-            product = slope * factor
+            product = factor if isinstance(slope, float) and slope == 1 else slope * factor
             slopes[key] = slopes[key] + product if key in slopes else product
     return Quantity(value, slopes)

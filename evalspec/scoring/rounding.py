@@ -6,7 +6,10 @@ DIGITS = 10
 # Lifts a value that lies exactly between two roundings off the fence, where noise would decide.
 NUDGE = 1 + 3e-13
 MANY_VALUES = 10_000
-_POWERS = pl.Series([float(10**power) for power in range(309)])
+LEAST_POWER = -299
+# For each power of ten, the factor that makes a whole number of ten digits.
+_SCALES = pl.Series([float(10 ** (DIGITS - 1 - power)) for power in range(LEAST_POWER, DIGITS)])
+_NO_FRACTION = 1.5 * 2.0**52  # A float this large has no room for one.
 
 
 def settled(value: float) -> float:
@@ -16,15 +19,14 @@ def settled(value: float) -> float:
 def rounded(numbers: pl.DataFrame) -> pl.DataFrame:
     if numbers.height < MANY_VALUES:
         return numbers.select((pl.all() * NUDGE).round_sig_figs(DIGITS) + 0.0)
-    return pl.DataFrame([_by_table(column * NUDGE) + 0.0 for column in numbers])
+    return pl.DataFrame([_by_table(column * NUDGE) for column in numbers])
 
 
 def _by_table(values: pl.Series) -> pl.Series:
     """Three times as fast as `round_sig_figs`, which works out a power of ten for each value."""
-    sizes = values.abs()
+    sizes = values.abs() + 2 * 10.0**LEAST_POWER
     largest = sizes.nan_max()
     if not (isinstance(largest, float) and largest < 10 ** (DIGITS - 1)):
-        return values.round_sig_figs(DIGITS)
-    decimals = (sizes.log10().floor() * -1.0 + (DIGITS - 1)).clip(upper_bound=len(_POWERS) - 1)
-    scale = _POWERS.gather(decimals.cast(pl.UInt32))
-    return (values * scale).round() / scale
+        return values.round_sig_figs(DIGITS) + 0.0
+    scale = _SCALES.gather((sizes.log10() - LEAST_POWER).cast(pl.UInt32))
+    return (values * scale + _NO_FRACTION - _NO_FRACTION) / scale

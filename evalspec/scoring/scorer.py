@@ -3,6 +3,7 @@
 A standard error comes from linearising the metric's formula and treating blocks as independent.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -13,11 +14,11 @@ import polars as pl
 
 from evalspec.engine.rows import Rows
 from evalspec.engine.sums import Patterns, Sums
-from evalspec.engine.terms import FIRST, Terms
+from evalspec.engine.terms import FIRST, LAST, Terms
 from evalspec.metrics.quantity import Quantity
 from evalspec.metrics.recipe import Measure, Recipe
 from evalspec.metrics.row import UnsuitableError
-from evalspec.scoring import views
+from evalspec.scoring import student, views
 from evalspec.scoring.views import BySeries, Side, View
 
 FEWEST_BLOCKS = 3
@@ -33,9 +34,10 @@ SCHEMA = pl.Schema(
         "skill": pl.Float64,
         "error": pl.Float64,  # The standard error of skill if there is a rival, else of the value.
         "freedom": pl.Int64,
+        "critical": pl.Float64,  # How many errors the interval reaches to each side.
     }
 )
-_BLANKS = {name: pl.lit(None, dtype).alias(name) for name, dtype in SCHEMA.items()}
+_BLANKS = SCHEMA.to_frame().clear(1).get_columns()
 Subjects = tuple[tuple[str, ...], ...]
 
 
@@ -57,6 +59,13 @@ class Subject(NamedTuple):
     sides: list[Side]
 
 
+class Counts(NamedTuple):
+    n: pl.Series
+    freedom: pl.Series  # Null where the blocks are too few.
+    critical: pl.Series
+    correction: pl.Series  # Of the variance, for its being taken about the estimate.
+
+
 class Scorer:
     """All questions come first, so that one pass over the rows serves them all."""
 
@@ -67,6 +76,9 @@ class Scorer:
         self._terms = Terms(weighted=bool(rows.spec.weight))
         self._recipes: dict[tuple[Measure, str, str | None], tuple[Recipe, Side] | str] = {}
         self._numbered = cache(_numbered)  # Most questions are about the same subjects.
+        self._sliced: dict[str | None, set[str]] = defaultdict(set)  # The terms, by unit.
+        for term in (FIRST, LAST):
+            self._terms.name(term)
         asked = list(dict.fromkeys(questions))
         for question in asked:
             self._register(question)
@@ -96,7 +108,9 @@ class Scorer:
         return pl.DataFrame(columns, schema_overrides=dict.fromkeys(trends, pl.Float64))
 
     def _answer(self, questions: list[Question], centred: frozenset[int]) -> None:
-        self.sums = Sums(self._rows, self._terms, self._rows.spec.slicings, centred)
+        rows, sliced = self._rows, set().union(*self._sliced.values())
+        self.sums = Sums(rows, self._terms, rows.spec.slicings, centred, sliced=sliced)
+        self._counts: dict[Hashable, Counts] = {}
         self._views: dict[Hashable, View] = {}
         self._medians: dict[Hashable, pl.DataFrame] = {}
         self._imprecise: set[int] = set()
@@ -130,6 +144,7 @@ class Scorer:
 
     def _register(self, question: Question) -> None:
         subjects = self._subjects(question)
+        names = {name for subject in subjects for side in subject.sides for name in side.values()}
         if subjects and question.error and self._rows.blocks.kind == "rows":
             recipe = subjects[0].recipes[0]
             trial = {role: Quantity(pl.Series([1.0]), {role: 1.0}) for role in recipe.terms}
@@ -137,8 +152,10 @@ class Scorer:
             for subject in subjects:
                 used = {side[role] for side in subject.sides for role in roles}
                 summed = sorted(column for column in used if column.startswith("sum_"))
-                for pair in combinations_with_replacement(summed, 2):
-                    self._terms.product(*pair)
+                pairs = combinations_with_replacement(summed, 2)
+                names |= {self._terms.product(*pair) for pair in pairs}
+        if question.sliced:
+            self._sliced[self._unit(question)] |= names
 
     def _frame(self, question: Question) -> pl.DataFrame:
         groups = self.sums.group_count if question.sliced else 1
@@ -167,18 +184,19 @@ class Scorer:
             held = [self._by_series(question, subject, groups) for subject in subjects]
         else:
             held = [self._pooled(question, subject, groups) for subject in subjects]
-        sums = [_stacked(held, side) for side in range(len(subjects[0].names))]
+        has_error = question.error and summed
+        sums = [_stacked(held, side, has_error) for side in range(len(subjects[0].names))]
         values = [recipe.formula(each) for each in sums]
         reasons = [views.reasons(recipe, s, v.value) for s, v in zip(sums, values, strict=True)]
         shown = [
             each.value if why is None else _where(each.value, why.is_null())
             for each, why in zip(values, reasons, strict=True)
         ]
-        n = sums[0]["n"].value
+        counts = self._counted(held, sums[0]["n"].value)
         keys = self._numbered(tuple(subject.names for subject in subjects), groups)
         columns: dict[str, pl.Series | None] = {
             **keys,
-            "n": n.fill_null(0) if n.has_nulls() else n,
+            "n": counts.n,
             "value": shown[0],
             "undefined": reasons[0],
         }
@@ -193,9 +211,24 @@ class Scorer:
             estimate = (values[0] / values[1]).complement()
             known = _where(estimate.value, shown[0].is_not_null() & (shown[1] > 0))
             columns["skill"] = known
-        if question.error and summed:
-            columns |= _errors(estimate, known, n, [view for view, _, _ in held])
+        if has_error:
+            variance = _variance(estimate, known, [view for view, _, _ in held])
+            error = (variance * counts.correction).sqrt()
+            columns["error"] = _where(error, error.is_finite())
+            columns |= {"freedom": counts.freedom, "critical": counts.critical}
         return _conformed(columns)
+
+    def _counted(self, held: list["Held"], n: pl.Series) -> Counts:
+        """Most metrics stand on the same rows, and so share these."""
+        key = tuple((view, sides[0]["n"]) for view, _, sides in held)
+        if key not in self._counts:
+            n = n.fill_null(0).cast(pl.Int64)
+            found = [view.blocks for view, _, _ in held if view.blocks is not None]
+            blocks = pl.select(pl.min_horizontal(n, _joined(found))).to_series() if found else n
+            freedom = _where(blocks - 1, blocks >= FEWEST_BLOCKS)
+            critical = student.criticals(self._rows.spec.confidence, freedom)
+            self._counts[key] = Counts(n, freedom, critical, blocks / freedom)
+        return self._counts[key]
 
     def _unit(self, question: Question) -> str | None:
         blocks = self._rows.blocks
@@ -204,15 +237,16 @@ class Scorer:
         return "sid" if blocks.kind == "series" else None
 
     def _cells(self, patterns: Patterns | None, groups: int) -> pl.DataFrame:
-        cells = self.sums.cells
-        cells = cells.filter(group=0) if groups == 1 else cells
+        cells = self.sums.overall if groups == 1 else self.sums.cells
         return cells if patterns is None else cells.filter(pl.col("pattern").is_in([*patterns]))
 
     def _pooled(self, question: Question, subject: Subject, groups: int) -> "Held":
         patterns, unit = self.sums.shared_by(subject.names), self._unit(question)
         key = patterns, groups, unit
         if key not in self._views:
-            self._views[key] = View(self._cells(patterns, groups), groups, unit, self._terms)
+            unused = {*self._terms.additive} - self._sliced[unit] if groups > 1 else ()
+            cells = self._cells(patterns, groups).drop(unused, strict=False)
+            self._views[key] = View(cells, groups, unit, self._terms)
         view = self._views[key]
         medians = self._medians_of(subject, [], groups)
         extra = {name: views.aligned(found, groups)["median"] for name, found in medians.items()}
@@ -242,7 +276,7 @@ class Scorer:
 Held = tuple[View, Mapping[str, pl.Series], Sequence[Side]]  # The mapping has any medians.
 
 
-def _stacked(held: list[Held], side: int) -> dict[str, Quantity]:
+def _stacked(held: list[Held], side: int, with_slopes: bool) -> dict[str, Quantity]:
     """One side's sums for all subjects, end to end. A slope's key is each subject's column."""
     stacked = {}
     for role in held[0][2][side]:
@@ -253,25 +287,20 @@ def _stacked(held: list[Held], side: int) -> dict[str, Quantity]:
                 for (view, medians, _), name in zip(held, columns, strict=True)
             ]
         )
-        stacked[role] = Quantity(values, {columns: 1.0} if columns[0].startswith("sum_") else {})
+        varies = with_slopes and columns[0].startswith("sum_")
+        stacked[role] = Quantity(values, {columns: 1.0} if varies else {})
     return stacked
 
 
-def _errors(
-    estimate: Quantity, known: pl.Series, n: pl.Series, held: list[View]
-) -> dict[str, pl.Series]:
+def _variance(estimate: Quantity, known: pl.Series, held: list[View]) -> pl.Series:
     variance = gross = known * 0.0
     for one, other in combinations_with_replacement(estimate.slopes, 2):
         product = _joined([v.product(a, b) for v, a, b in zip(held, one, other, strict=True)])  # type: ignore[call-overload]
         part = product * estimate.slopes[one] * estimate.slopes[other]
         variance += part if one == other else part * 2.0
         gross = gross + part if one == other else gross
-    counts = [view.blocks for view in held if view.blocks is not None]
-    blocks = pl.min_horizontal(n, _joined(counts)) if counts else pl.lit(n)
-    real = pl.when(pl.lit(variance > gross * 1e-14)).then(pl.lit(variance)).otherwise(0)
-    enough = pl.when(blocks >= FEWEST_BLOCKS, pl.lit(variance).is_finite())
-    error = (real * blocks / (blocks - 1)).sqrt()
-    return pl.select(error=enough.then(error), freedom=enough.then(blocks - 1)).to_dict()
+    is_real = variance > gross * 1e-14  # Less is what rounding left of terms that cancel.
+    return variance if is_real.all() else variance.abs() * is_real.cast(pl.Float64)
 
 
 def _joined(parts: list[pl.Series]) -> pl.Series:
@@ -292,5 +321,10 @@ def _numbered(subjects: Subjects, groups: int) -> dict[str, pl.Series]:
 
 def _conformed(columns: Mapping[str, pl.Series | None]) -> pl.DataFrame:
     given = {name: column for name, column in columns.items() if column is not None}
-    found = pl.DataFrame({name: column.cast(SCHEMA[name]) for name, column in given.items()})
-    return found.select(name if name in given else _BLANKS[name] for name in SCHEMA)
+    height = len(given["group"])
+    return pl.DataFrame(
+        {
+            name: given[name].cast(dtype) if name in given else blank.new_from_index(0, height)
+            for (name, dtype), blank in zip(SCHEMA.items(), _BLANKS, strict=True)
+        }
+    )

@@ -46,12 +46,10 @@ def critical(confidence: float, freedom: int) -> float:
     return math.tan(low) * math.sqrt(freedom)
 
 
-def criticals(confidence: float, freedoms: pl.Series) -> pl.Expr:
+def criticals(confidence: float, freedoms: pl.Series) -> pl.Series:
     distinct = freedoms.unique().drop_nulls()
     values = pl.Series([critical(confidence, each) for each in distinct], dtype=pl.Float64)
-    if len(values) == 1:
-        return pl.lit(values[0])
-    return pl.lit(freedoms).replace_strict(distinct, values, default=None, return_dtype=pl.Float64)
+    return freedoms.replace_strict(distinct, values, default=None, return_dtype=pl.Float64)
 
 
 def tails(ts: pl.Series, freedoms: pl.Series) -> pl.Series:

@@ -15,7 +15,7 @@ from evalspec.engine.status import Status
 from evalspec.engine.terms import FIRST, LAST
 from evalspec.metrics.recipe import Measure, count
 from evalspec.scorecard.model import Comparison
-from evalspec.scoring import probes, student
+from evalspec.scoring import probes
 from evalspec.scoring.rounding import rounded
 from evalspec.scoring.scorer import Question, Scorer
 
@@ -23,27 +23,33 @@ SHOWN = ("value", "rival_value", "skill")
 WIDEST = 100  # Keeps an interval finite, at any confidence.
 
 
-def with_interval(question: Question, found: pl.DataFrame, confidence: float) -> pl.DataFrame:
+def with_interval(question: Question, found: pl.DataFrame) -> pl.DataFrame:
     """An answer, rounded, with `low` and `high` for its skill if it has one, else its value."""
     paired = any(len(names) == 2 for names in question.subjects[:1])
-    shown = [name for name in SHOWN[: 3 if paired else 1] if name in found.columns]
-    if not found["error"].count():
-        return found.with_columns(*rounded(found.select(shown)), low="error", high="error")
-    reach = pl.col("error") * student.criticals(confidence, found["freedom"])
-    low, high = _of_skill(reach) if paired else _of_value(reach, *question.measure.metric.bounds)
-    return found.with_columns(rounded(found.select(*shown, low=low, high=high)))
+    columns = found.to_dict()
+    shown = {name: columns[name] for name in SHOWN[: 3 if paired else 1] if name in columns}
+    columns["low"] = columns["high"] = error = columns["error"]
+    if error.count():
+        reach, bounds = error * columns["critical"], question.measure.metric.bounds
+        if paired:
+            shown["low"], shown["high"] = _of_skill(shown["skill"], reach)
+        else:
+            shown["low"], shown["high"] = _of_value(shown["value"], reach, *bounds)
+    return pl.DataFrame(columns | rounded(pl.DataFrame(shown)).to_dict())
 
 
-def _of_value(reach: pl.Expr, least: float | None, most: float | None) -> list[pl.Expr]:
-    ends = [pl.col("value") - reach, pl.col("value") + reach]
+def _of_value(
+    value: pl.Series, reach: pl.Series, least: float | None, most: float | None
+) -> list[pl.Series]:
+    ends = [value - reach, value + reach]
     return ends if least is None and most is None else [end.clip(least, most) for end in ends]
 
 
-def _of_skill(reach: pl.Expr) -> list[pl.Expr]:
+def _of_skill(skill: pl.Series, reach: pl.Series) -> tuple[pl.Series, pl.Series]:
     """On the log of the two scores' ratio, so that A beats B just when B loses to A."""
-    ratio = 1 - pl.col("skill")
-    factor = (reach / ratio).fill_nan(0).clip(upper_bound=WIDEST).exp()
-    return [1 - ratio * factor, 1 - ratio / factor]
+    ratio = skill * -1.0 + 1.0
+    factor = pl.select(pl.lit(reach / ratio).fill_nan(0).clip(None, WIDEST).exp()).to_series()
+    return ratio * factor * -1.0 + 1.0, ratio / factor * -1.0 + 1.0
 
 
 class Study:
@@ -121,14 +127,14 @@ class Study:
 
     def with_interval(self, question: Question) -> pl.DataFrame:
         if question not in self._rounded:
-            self._rounded[question] = with_interval(question, self[question], self.spec.confidence)
+            self._rounded[question] = with_interval(question, self[question])
         return self._rounded[question]
 
     def _skills(self, measure: Measure) -> dict[str, pl.DataFrame]:
         """For each forecast, its `skill`, `skill_low` and `skill_high` in each group."""
         question, groups = self.skill(measure), self.sums.group_count
         found = self[question].drop("value", "rival_value")  # They take long to round.
-        found = with_interval(question, found, self.spec.confidence)
+        found = with_interval(question, found)
         found = found.select("skill", skill_low="low", skill_high="high")
         parts = zip(question.subjects, found.iter_slices(groups), strict=True)
         blank = dict.fromkeys(self.rows.forecasts, found.clear(groups))
@@ -145,7 +151,7 @@ class Study:
             found = self._rounded.get(question, self[question])
             found = found[pl.Series(range(0, found.height, groups), dtype=pl.UInt32)]
             if question not in self._rounded:
-                found = with_interval(question, found, self.spec.confidence)
+                found = with_interval(question, found)
             self._overall[question] = dict(zip(question.subjects, found.to_dicts(), strict=True))
         return self._overall[question]
 
@@ -219,16 +225,12 @@ class Study:
     @cached_property
     def n(self) -> int:
         """The scored rows, after any sum to a grain."""
-        return int(self.overall_cells[self.sums.terms.name(count())].sum())
-
-    @cached_property
-    def overall_cells(self) -> pl.DataFrame:
-        return self.sums.cells.filter(group=0)
+        return int(self.sums.overall[self.sums.terms.name(count())].sum())
 
     @cached_property
     def scored_steps(self) -> tuple[int, int]:
         first, last = (pl.col(self.sums.terms.name(term)) for term in (FIRST, LAST))
-        ends: tuple[int, int] = self.overall_cells.select(first.min(), last.max()).row(0)
+        ends: tuple[int, int] = self.sums.overall.select(first.min(), last.max()).row(0)
         return ends
 
     def slicing_of(self, group: int) -> int:

@@ -125,11 +125,11 @@ def test_the_order_of_the_rows_does_not_matter():
     [{}, {"predictions": "q75", "costs": LOW_IS_DEAR}, {"costs": EQUAL | {"growth": "quadratic"}}],
 )
 def test_a_healthy_model_takes_no_further_pass_over_the_rows(spec, monkeypatch):
-    queries, fetch, find = [], DuckDB.fetch, rules.find
+    queries, start, find = [], DuckDB._start, rules.find
 
     def watched(study):
         with monkeypatch.context() as patch:
-            patch.setattr(DuckDB, "fetch", lambda *call: queries.append(call) or fetch(*call))
+            patch.setattr(DuckDB, "_start", lambda *call: queries.append(call) or start(*call))
             return list(find(study))
 
     monkeypatch.setattr(rules, "find", watched)

@@ -11,7 +11,7 @@ import polars as pl
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as f
 
-from evalspec.engine.session import Scan, plain_names, schema_of
+from evalspec.engine.session import Scan, Session, plain_names, schema_of
 from evalspec.engine.spark.dialect import translate
 from evalspec.engine.spark.failures import FAILURES, cause, explained
 from evalspec.engine.spark.tables import SparkTable, column_named, open_with
@@ -32,7 +32,7 @@ SETTINGS = {
 }
 
 
-class Spark:
+class Spark(Session):
     memory = math.inf
 
     def __init__(self, scratch: Path, given: SparkSession | None = None) -> None:

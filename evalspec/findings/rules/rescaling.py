@@ -97,7 +97,7 @@ def _savings(study: Study, model: Forecast, slicings: list[int]) -> Iterator[Sav
     tried = FINE_FACTORS if wmape is not None and wmape < SMALL_WMAPE else FACTORS
     costs = [terms.name(Term(row.cost_of(f"({row.column} * {number(f)})"))) for f in tried]
     chosen_slicings = [study.sums.slicings[index] for index in slicings]
-    sums = Sums(study.rows.without_baselines(), terms, chosen_slicings)
+    sums = Sums(study.rows.without_baselines(), terms, chosen_slicings, sizes=study.sums.sizes)
     cells = sums.cells
     if (patterns := sums.shared_by([model.name])) is not None:
         cells = cells.filter(pl.col("pattern").is_in([*patterns]))
