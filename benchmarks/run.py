@@ -35,9 +35,9 @@ for name in ("forecasts.parquet", "actuals.parquet"):
 """
 WITHOUT_FINDINGS = """
 from evalspec.findings import rules
-from evalspec.cli import main
+from evalspec.cli import launch
 rules.RULES.clear()
-main()
+launch()
 """
 
 

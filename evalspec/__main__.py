@@ -1,3 +1,3 @@
-from evalspec.cli import main
+from evalspec.cli import launch
 
-main()
+launch()

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
+from typing import Any
 
 import polars as pl
 
@@ -33,54 +34,58 @@ def study_of(rows: Rows) -> Study:
 
 
 def scorecard(study: Study, as_of: date | int | None) -> model.Scorecard:
-    groups = GroupTable(study)
-    with ThreadPoolExecutor(1) as pool:  # The table is work for Polars, and the rest for Python.
-        frame = pool.submit(score_frame, study)
-        card = _without_scores(study, as_of, groups)
-    scores = kept_scores(study, frame.result(), groups.labels)
-    return card.model_copy(update={"scores": scores}).with_frame(frame.result())
-
-
-def _without_scores(study: Study, as_of: date | int | None, groups: GroupTable) -> model.Scorecard:
     spec, now = study.spec, datetime.now(UTC)
-    gates, compared = judge.judge(study, as_of)
-    day = as_of if isinstance(as_of, date) else now.date()
-    left_out = study.sums.left_out
-    run = model.Run(
-        id=new_run_id(as_of, now),
-        created_at=now.isoformat(timespec="seconds"),
-        as_of=str(now.date() if as_of is None else as_of),
-        evalspec_version=__version__,
-        spec_hash=spec.digest(),
-        data_fingerprint=_fingerprint(study),
-    )
+    with ThreadPoolExecutor(1) as pool:  # It fills the time in which findings wait for the engine.
+        tabled = pool.submit(_from_sums, study)
+        gates, compared = judge.judge(study, as_of)
+        day = as_of if isinstance(as_of, date) else now.date()
+        findings = reviewed(rules.find(study), spec, day)
+        left_out = study.sums.left_out
+        run = model.Run(
+            id=new_run_id(as_of, now),
+            created_at=now.isoformat(timespec="seconds"),
+            as_of=str(now.date() if as_of is None else as_of),
+            evalspec_version=__version__,
+            spec_hash=spec.digest(),
+            data_fingerprint=_fingerprint(study),
+        )
+        remarks, comparisons = list(notes(study, as_of)), _comparisons(study, compared)
+    frame, parts = tabled.result()
     return model.Scorecard(
         format_version=model.FORMAT_VERSION,
         name=spec.name,
         run=run,
         verdict=verdict(study),
-        headline=study.headline.name,
-        leader=study.ranked[0],
-        ranking=study.ranked,
-        reference=study.reference,
-        window=_window(study),
         rows=model.RowCounts(
             read=study.scored + sum(left_out.values()), scored=study.scored, left_out=left_out
         ),
-        metrics=list(_metrics(study)),
-        overall=groups.overall,
-        findings=reviewed(rules.find(study), spec, day),
+        findings=findings,
         gates=gates,
-        costs=cost_facts(study),
         spec=spec.as_json(),
-        intervals=_intervals(study),
-        notes=list(notes(study, as_of)),
-        comparisons=_comparisons(study, compared),
-        slicings=groups.slicings,
-        trends=[_trend(study, name) for name in study.models if spec.time],
-        calibration=list(_calibration(study)),
-        scores=[],
-    )
+        notes=remarks,
+        comparisons=comparisons,
+        **parts,
+    ).with_frame(frame)
+
+
+def _from_sums(study: Study) -> tuple[pl.DataFrame, dict[str, Any]]:
+    """Every score, and the scorecard's fields that never need the rows again."""
+    frame, groups = score_frame(study), GroupTable(study)
+    return frame, {
+        "headline": study.headline.name,
+        "leader": study.ranked[0],
+        "ranking": study.ranked,
+        "reference": study.reference,
+        "window": _window(study),
+        "metrics": list(_metrics(study)),
+        "overall": groups.overall,
+        "costs": cost_facts(study),
+        "intervals": _intervals(study),
+        "slicings": groups.slicings,
+        "trends": [_trend(study, name) for name in study.models if study.spec.time],
+        "calibration": list(_calibration(study)),
+        "scores": kept_scores(study, frame, groups.labels),
+    }
 
 
 def _window(study: Study) -> model.Window | None:

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 import polars as pl
-from pydantic import TypeAdapter
 
 from evalspec.scorecard.finding import Slice
 from evalspec.scorecard.frame import SCHEMA, slicing_name
-from evalspec.scorecard.model import Score
 from evalspec.scoring.study import Study
 
 
@@ -40,7 +39,9 @@ def score_frame(study: Study) -> pl.DataFrame:
     return pl.concat(parts, rechunk=False)
 
 
-def kept_scores(study: Study, frame: pl.DataFrame, labels: Mapping[int, Slice]) -> list[Score]:
+def kept_scores(
+    study: Study, frame: pl.DataFrame, labels: Mapping[int, Slice]
+) -> list[dict[str, Any]]:
     """The scores of the groups that have a label: by group, then forecast, then metric."""
     groups, forecasts = study.sums.group_count, len(study.rows.forecasts)
     starts = [
@@ -51,5 +52,4 @@ def kept_scores(study: Study, frame: pl.DataFrame, labels: Mapping[int, Slice]) 
     rows = [start + group for group in labels for start in starts]
     found = frame.drop("slicing", "slice")[rows].to_dict(as_series=False)
     found["slice"] = [label for label in labels.values() for _ in starts]
-    records = [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
-    return TypeAdapter(list[Score]).validate_python(records)
+    return [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]

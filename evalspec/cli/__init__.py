@@ -52,21 +52,22 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(200_000)  # Imports make many objects and no garbage.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # Finding them reads every package.
-    status = [0]
-    atexit.register(_leave, status)  # The first, so that it runs last.
+    cli(prog_name="evalspec")
+
+
+def launch() -> None:
+    """`main` as a whole process, which ends without freeing each object and library in turn."""
+    status: list[int] = []
+
+    @atexit.register  # The first to be registered is the last to run.
+    def leave() -> None:
+        with suppress(OSError, IndexError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status[0])
+
     try:
-        cli(prog_name="evalspec")
+        main()
     except SystemExit as done:
-        status[0] = done.code if isinstance(done.code, int) else 1
+        status += [done.code] if isinstance(done.code, int) else []
         raise
-    except BaseException:
-        atexit.unregister(_leave)
-        raise
-
-
-def _leave(status: list[int]) -> None:
-    """Ends without freeing each object and library in turn, which is 5% of a small run."""
-    with suppress(OSError):
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(status[0])

@@ -1,5 +1,6 @@
 """Chooses the cubes: as few groupings of the rows as will serve every slicing."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -13,6 +14,7 @@ from evalspec.errors import DataError
 MOST_SCORES = 100_000_000
 MANY_GROUPS = 1000
 SAMPLE = 30_000
+FEW_CELLS = 100_000
 ROWS_PER_CELL = 80  # Keeping one more cell costs about as much as grouping this many rows again.
 
 
@@ -40,7 +42,9 @@ def plan_cubes(
     if _scores(rows, sum(map(sizes.likely, slicings))) > MOST_SCORES / 4:
         refuse_too_many(rows, sum(_count_groups(rows, columns) for columns in slicings))
     cubes: list[Cube] = []
-    for index in sorted(range(len(slicings)), key=lambda i: -sizes.seen(slicings[i])):
+    for index in sorted(
+        range(len(slicings)), key=lambda i: (-sizes.seen(slicings[i]), -len(slicings[i]))
+    ):
         unit = ["long_block" if sizes.seen(slicings[index]) > MANY_GROUPS else "tick"] * by_time
         own = Cube([*slicings[index], *by_series, *unit], [index], index in centred)
         alike = [
@@ -86,8 +90,10 @@ class Sizes:
         columns = [*{name for each in slicings for name in each}, *_series_column(rows)]
         self._rows = rows.count
         self._sample = pl.DataFrame()
+        # So few rows are grouped for each slicing sooner than they are sampled.
+        self.are_unknown = rows.count * len(slicings) <= FEW_CELLS
         self._known: dict[frozenset[str], tuple[int, float]] = {}
-        if not {*columns} - {"sid"}:
+        if not {*columns} - {"sid"} or self.are_unknown:
             return
         span, stride = rows.settled.span, max(rows.count // SAMPLE, 1)
         selected = {name: name for name in columns} | block_columns(rows)
@@ -108,6 +114,8 @@ class Sizes:
         """How many more cells one cube for both would have than the two apart."""
         if {*other.columns} <= {*cube.columns}:
             return 0
+        if self.are_unknown:
+            return math.inf
         both = self._count([*cube.columns, *other.columns])[1]
         return both - self._count(cube.columns)[1] - self._count(other.columns)[1]
 

@@ -42,7 +42,9 @@ class Timeline:
         self.calendar: Calendar | None = None
         self.arrived = END  # The last step whose actual may be seen.
         self.latest_actual = 0
-        self.steps, self.rows = cache(self._steps), cache(self._rows)  # Many parts ask the same.
+        # Many parts ask the same.
+        self.count, self.steps = cache(self._count), cache(self._steps)
+        self.rows = cache(self._rows)
         if columns.time:
             self.calendar = find_calendar(session, columns.time, columns.cutoff, columns.spec.step)
             if _counts_steps(columns.spec):
@@ -69,7 +71,7 @@ class Timeline:
         first = 0 if after is None else calendar.last_step(after) + 1
         return Span(first, END if until is None else calendar.last_step(until))
 
-    def count(self, table: Bound, span: Span) -> int:
+    def _count(self, table: Bound, span: Span) -> int:
         if self.calendar is None:
             return int(self._session.fetch(f"SELECT count(*) FROM ({table.query()}) AS r").item())
         return int(self.calendar.counts[table].filter(span.holds)["rows"].sum())
