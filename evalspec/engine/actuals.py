@@ -79,10 +79,22 @@ class Actuals:
         wanted = self._extent.seasons_back if "seasonal_naive" in spec.methods else 1
         return [f"lag{index}" for index in range(wanted if wanted <= MOST_LAGS else 1)]
 
-    def _with_lags(self, actuals: str) -> str:
+    def _kept_with_lags(self, actuals: str, names: list[str]) -> str:
+        """Narrow keys sort faster and take less memory."""
+        if not self.lags:
+            return self._session.keep(actuals)
+        series = self._series.count if self._series.numbers else 0
+        last = max(self.history_steps.tail(1), default=0)
+        narrow = {
+            "sid": sql.narrowed("sid", series),
+            "t": sql.narrowed("t", last),
+        }
+        rows = f"SELECT {sql.listed(narrow)}, {', '.join(names)} FROM ({actuals}) AS a"
         lag = f"lag({self._columns.actual.alias}, {{}}) OVER (PARTITION BY sid ORDER BY t)".format
-        season = self._spec.season
-        return sql.extend(actuals, {n: lag(i * season) for i, n in enumerate(self.lags, 1)})
+        lags = {name: lag(back * self._spec.season) for back, name in enumerate(self.lags, 1)}
+        kept = self._session.keep(sql.extend(rows, lags))
+        wide = {"sid": "CAST(sid AS INT)", "t": "CAST(t AS BIGINT)"}
+        return f"SELECT {sql.listed(wide)}, {', '.join([*names, *lags])} FROM ({kept}) AS k"
 
     def _arrived(self, actual: str) -> str:
         timeline = self._timeline
@@ -104,7 +116,7 @@ class Actuals:
             return self._session.keep(rows)
         if self._spec.when_actual_missing == "zero" and self._spec.time:
             rows = self._filled(rows, [name for name in names if name != actual.alias])
-        return self._finite(self._session.keep(self._with_lags(rows)))
+        return self._finite(self._kept_with_lags(rows, names))
 
     @cached_property
     def _in_data(self) -> str:
@@ -114,10 +126,10 @@ class Actuals:
             columns.data, self._timeline.rows(columns.data, self._extent.reach)
         )
         if self._extent.is_keyed and not self._are_shared:
-            plain = self._with_lags(f"SELECT sid, t, {y}, 1 AS n FROM ({rows}) AS r")
-            return self._finite(
-                self._session.keep(plain) if self._spec.methods or self.lags else plain
-            )
+            is_reused = self._spec.methods or self.lags
+            plain = f"SELECT sid, t, {y} FROM ({rows}) AS r"
+            plain = self._kept_with_lags(plain, [y]) if is_reused else plain
+            return self._finite(sql.extend(plain, {"n": "1"}))
         if self._extent.is_keyed:
             parts = f"min({y}) AS {y}, max({y}) AS other, 1 AS n"
             parts += f", count({y}) NOT IN (0, count(*)) AS is_patchy"

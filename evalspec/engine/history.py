@@ -5,6 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from evalspec.engine import sql
+from evalspec.engine.calendar import common_gap
 from evalspec.engine.joins import Joined
 from evalspec.errors import DataError
 from evalspec.metrics.row import Row, number
@@ -100,7 +101,14 @@ class History:
             return sql.left_join(rows, states, sql.SAME_STEP, wanted)
         states = _with_mean(_running(self._between_cutoffs(wanted), wanted), wanted)
         kept = self._session.keep(f"SELECT sid, t, {', '.join(wanted)} FROM ({states}) AS s")
-        return sql.left_join(rows, kept, "r.sid = j.sid AND least(r.c, r.t - 1) = j.t", wanted)
+        if (cutoffs := self._shared_cutoffs) is None:
+            return sql.left_join(rows, kept, "r.sid = j.sid AND least(r.c, r.t - 1) = j.t", wanted)
+        # Every row has a match, and DuckDB needs no hash for an inner join on one dense number.
+        first, gap = cutoffs[0], common_gap(cutoffs) or 1
+        place = f"({{}} - ({first})) // {gap} * {self._joined.series.count} + {{}}".format
+        same = f"{place(f'coalesce(r.c, {first})', 'r.sid')} = {place('j.t', 'j.sid')}"
+        added = ", ".join(f"j.{name}" for name in wanted)
+        return f"SELECT r.*, {added} FROM ({rows}) AS r JOIN ({kept}) AS j ON {same}"
 
     def _before_each(self, wanted: list[str]) -> str:
         over = f"OVER ({IN_ORDER} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"
@@ -132,16 +140,22 @@ class History:
             f"FULL JOIN ({summed}) AS s ON a.sid = s.sid AND a.t = s.t"
         )
 
+    @cached_property
+    def _shared_cutoffs(self) -> pl.Series | None:
+        """The cutoffs in order, if every series has them all and each is before its times."""
+        if not self._joined.series.is_complete:
+            return None
+        cutoffs = self._joined.extent.cutoffs.drop_nulls("c")
+        are_before = cutoffs.height and (cutoffs["first"] > cutoffs["c"]).all()
+        return cutoffs["c"].sort() if are_before else None
+
     def _asked(self) -> tuple[str, pl.Series]:
         """The `sid` and `t` at which rows look at their history, and those steps in order."""
         joined = self._joined
-        if joined.series.is_complete:
-            cutoffs = joined.extent.cutoffs.drop_nulls("c")
-            if cutoffs.height and (cutoffs["first"] > cutoffs["c"]).all():
-                known = cutoffs["c"].sort()
-                series = f"SELECT DISTINCT sid FROM ({joined.traits}) AS s"
-                steps = self._query_for(t=known)
-                return f"SELECT sid, t FROM ({series}) AS s CROSS JOIN ({steps}) AS c", known
+        if (known := self._shared_cutoffs) is not None:
+            series = f"SELECT DISTINCT sid FROM ({joined.traits}) AS s"
+            steps = self._query_for(t=known)
+            return f"SELECT sid, t FROM ({series}) AS s CROSS JOIN ({steps}) AS c", known
         data = joined.bare_rows
         asked = self._session.keep(f"SELECT DISTINCT sid, {KNOWN} AS t FROM ({data}) AS d")
         found = self._session.fetch(f"SELECT DISTINCT t FROM ({asked}) AS a WHERE t IS NOT NULL")

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from evalspec.engine import keys, models, sql
-from evalspec.engine.bitmaps import Bitmaps, cutoff_slot
 from evalspec.engine.extent import Extent
 from evalspec.engine.session import Session
+from evalspec.engine.slots import Slots, cutoff_slot
 from evalspec.engine.tables import Bound, Value
 from evalspec.spec.model import Spec
 
@@ -19,8 +19,8 @@ class Series:
 
     def __init__(self, extent: Extent) -> None:
         self._extent, self._session, self._columns = extent, extent.session, extent.columns
-        self._filled: dict[Bound, Bitmaps] = {}
-        self._own_bits: dict[Bound, Bitmaps] = {}  # The bitmaps in which no two rows share a slot.
+        self._filled: dict[Bound, Slots] = {}
+        self._proven: dict[Bound, Slots] = {}  # Where no two rows share a slot.
         spec = extent.spec
         self._unchecked = [t for t in self._columns.timed if spec.series or self._is_unique(t)]
         self.numbers: dict[Bound, str] = {}
@@ -36,7 +36,7 @@ class Series:
             if table not in self._filled:
                 rows, series = self._rows(table), self._columns.series[table]
                 slot = self._slot(table, rows)
-                self._filled[table] = Bitmaps(self._session, rows, series, slot)
+                self._filled[table] = Slots(self._session, rows, series, slot)
 
     def check(self) -> None:
         """Refuses missing and repeated keys. If no join needs them, this can come last."""
@@ -56,25 +56,21 @@ class Series:
     @cached_property
     def is_complete(self) -> bool:
         """Whether every series of both tables has a row at each time and cutoff that any has."""
-        if not (self.numbers and (filled := self._own_bits.get(self._columns.data))):
+        if not (self.numbers and (filled := self._proven.get(self._columns.data))):
             return False
-        return filled.all_filled(self._highest)
+        return filled.all_filled(self.count)
 
     @cached_property
     def count(self) -> int:
         """They are numbered from 1."""
-        return int(self._session.row(self._highest)[0])
-
-    @property
-    def _highest(self) -> str:
         every = " UNION ALL ".join(f"SELECT sid FROM ({n}) AS n" for n in self.numbers.values())
-        return f"SELECT max(sid) FROM ({every}) AS e"
+        return int(self._session.row(f"SELECT max(sid) FROM ({every}) AS e")[0] or 0)
 
     def has_one_row_a_step(self, table: Bound) -> bool:
         """Whether that is shown for every series, from its first step to its last."""
-        if table not in self._own_bits or self._is_slotted_by_cutoff(table):
+        if table not in self._proven or self._is_slotted_by_cutoff(table):
             return False
-        return not self._own_bits[table].has_gaps()
+        return not self._proven[table].has_gaps
 
     def _is_unique(self, table: Bound) -> bool:
         """Whether a repeated key is an error. A long table is checked as it is pivoted."""
@@ -89,20 +85,20 @@ class Series:
 
     def _check(self, table: Bound) -> None:
         columns, filled = self._columns, self._filled[table]
-        may_repeat = filled.may_repeat()
-        if self._is_unique(table) and may_repeat:
+        filled.refuse_blank_keys()
+        if self._is_unique(table) and filled.may_repeat():
             is_data = table is columns.data
             key = models.row_key(columns) if is_data else columns.series_and_time(table)
             also = " or `cutoff`" if is_data else ""
             advice = f"Keep one, or add the column that tells them apart to `series`{also}."
             keys.refuse_repeats(self._session, self._rows(table), key, advice)
         elif self._is_unique(table):
-            self._own_bits[table] = filled
+            self._proven[table] = filled
 
-    def _slot(self, table: Bound, rows: str) -> str:
+    def _slot(self, table: Bound, rows: str) -> str | None:
         extent = self._extent
         if not self._is_unique(table):
-            return "0"
+            return None
         if not self._is_slotted_by_cutoff(table):
             return "t"
         is_window = extent.span_of(table) == extent.span
@@ -125,7 +121,7 @@ def _tells_series_apart(spec: Spec) -> bool:
 
 
 def _number(
-    session: Session, filled: Mapping[Bound, Bitmaps], series: Mapping[Bound, list[Value]]
+    session: Session, filled: Mapping[Bound, Slots], series: Mapping[Bound, list[Value]]
 ) -> dict[Bound, str]:
     """Keys that differ only in type or outer spaces get one `sid`, the same in all tables."""
     texts = {

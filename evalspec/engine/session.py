@@ -82,20 +82,15 @@ def schema_of(files: ParquetFiles) -> pl.Schema:
     return pl.scan_parquet(files.paths[0], glob=False, hive_partitioning=False).collect_schema()
 
 
-class _Stream:
-    """Hands DuckDB a frame through Arrow's C interface, which needs no pyarrow."""
-
-    def __init__(self, frame: pl.DataFrame) -> None:
-        if max(frame.n_chunks("all")) * SMALLEST_BATCH > frame.height:
-            frame = frame.rechunk()
-        # A frame would be copied into one batch. A struct whose fields are cut alike is not.
-        lengths = max((column.chunk_lengths() for column in frame), key=len)
-        starts = itertools.accumulate(lengths, initial=0)
-        parts = (frame.slice(start, n).rechunk() for start, n in zip(starts, lengths, strict=False))
-        self._rows = pl.concat([part.to_struct() for part in parts], rechunk=False)
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._rows.__arrow_c_stream__()
+def _as_structs(frame: pl.DataFrame) -> pl.Series:
+    """DuckDB reads a series with no pyarrow, and learns its length, by which it plans joins."""
+    if max(frame.n_chunks("all")) * SMALLEST_BATCH > frame.height:
+        frame = frame.rechunk()
+    # Fields that are cut alike are not copied into one batch.
+    lengths = max((column.chunk_lengths() for column in frame), key=len)
+    starts = itertools.accumulate(lengths, initial=0)
+    parts = (frame.slice(start, n).rechunk() for start, n in zip(starts, lengths, strict=False))
+    return pl.concat([part.to_struct() for part in parts], rechunk=False)
 
 
 class DuckDB(Session):
@@ -184,8 +179,8 @@ class DuckDB(Session):
         return own.result()
 
     def _register(self, frame: pl.DataFrame) -> str:
-        name, stream = next(self._names), _Stream(frame)
-        self._start(lambda: self._connection.register(name, stream))
+        name, rows = next(self._names), _as_structs(frame)
+        self._start(lambda: self._connection.register(name, rows))
         return name
 
     def _parquet(self, files: ParquetFiles) -> Scan:

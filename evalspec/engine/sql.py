@@ -58,6 +58,11 @@ def floor_of(value: str, size: int) -> str:
     return value if size == 1 else f"CAST(floor(({value}) / {size}) AS BIGINT)"
 
 
+def narrowed(value: str, most: int) -> str:
+    """A whole number from 0 to `most`, in a type that is just wide enough."""
+    return f"CAST({value} AS {'SMALLINT' if most < 2**15 else 'INT' if most < 2**31 else 'BIGINT'})"
+
+
 def to_digits(value: str, digits: int) -> str:
     unit = f"power(10, floor(ln(abs({value})) / ln(10) + 1e-9))"
     return f"CASE WHEN {value} = 0 THEN 0 ELSE round({value} / {unit}, {digits - 1}) * {unit} END"

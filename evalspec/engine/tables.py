@@ -153,9 +153,9 @@ class Bound:
         """About one in `stride` of some rows that stem from this table."""
         content, scan = self.rows.content, self._scan.sql
         # Files often list the same series in the same order, so each must give other positions.
-        chosen = f"hash(position, file_number) < {2**64 // stride}" if stride > 1 else "TRUE"
+        chosen = f"hash(position, file_number) BETWEEN 0 AND {2**64 // stride - 1}"
         if stride == 1 or scan not in rows:
-            return sql.only(rows, chosen)
+            return sql.only(rows, chosen) if stride > 1 else rows
         if isinstance(content, pl.DataFrame):
             # The engine would convert all of a frame's text before it dropped any row.
             some = content.sample(fraction=1 / stride, with_replacement=False, seed=0)

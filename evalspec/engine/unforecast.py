@@ -3,8 +3,8 @@
 import polars as pl
 
 from evalspec.engine import sql
-from evalspec.engine.bitmaps import word_and_bit
 from evalspec.engine.joins import Joined
+from evalspec.engine.slots import word_and_bit
 from evalspec.engine.timeline import END, Span
 
 

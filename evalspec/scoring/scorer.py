@@ -77,8 +77,7 @@ class Scorer:
         self._recipes: dict[tuple[Measure, str, str | None], tuple[Recipe, Side] | str] = {}
         self._numbered = cache(_numbered)  # Most questions are about the same subjects.
         self._sliced: dict[str | None, set[str]] = defaultdict(set)  # The terms, by unit.
-        for term in (FIRST, LAST):
-            self._terms.name(term)
+        self._ends = _ends(rows, self._terms)
         asked = list(dict.fromkeys(questions))
         for question in asked:
             self._register(question)
@@ -95,11 +94,19 @@ class Scorer:
         """A row for each subject and group, in that order, with the columns of SCHEMA."""
         return self._answers[question]
 
+    @property
+    def steps(self) -> tuple[int, int]:
+        """The first and the last scored step."""
+        first, last = self._ends
+        ends: tuple[int, int] = self.sums.overall.select(a=first.min(), z=last.max()).row(0)
+        return ends
+
     def over_time(self, trends: Mapping[str, Measure], model: str) -> pl.DataFrame:
         """Some of the `trends`, for each stretch of time. `t` is the stretch's first step."""
         cells = self._cells(self.sums.shared_by([model]), 1)
+        cells = cells.with_columns(min_t=self._ends[0])
         totals = views.rolled_up(cells, ["tick"]).sort("tick").to_dict()
-        columns: dict[str, pl.Series | None] = {"t": totals[self._terms.name(FIRST)]}
+        columns: dict[str, pl.Series | None] = {"t": totals["min_t"]}
         for name, measure in trends.items():
             columns[name] = None
             if not isinstance(found := self._recipe(measure, model), str):
@@ -274,6 +281,14 @@ class Scorer:
 
 
 Held = tuple[View, Mapping[str, pl.Series], Sequence[Side]]  # The mapping has any medians.
+
+
+def _ends(rows: Rows, terms: Terms) -> tuple[pl.Expr, pl.Expr]:
+    """An overall cell's first and last step. They cost two terms, unless its tick tells them."""
+    if rows.blocks.kind != "times" or (rows.blocks.tick == 1 and not rows.spec.grain):
+        step = pl.col("tick").cast(pl.Int64) + rows.blocks.first
+        return step, step
+    return pl.col(terms.name(FIRST)), pl.col(terms.name(LAST))
 
 
 def _stacked(held: list[Held], side: int, with_slopes: bool) -> dict[str, Quantity]:

@@ -12,7 +12,6 @@ import polars as pl
 from evalspec.engine.models import Forecast
 from evalspec.engine.rows import Rows
 from evalspec.engine.status import Status
-from evalspec.engine.terms import FIRST, LAST
 from evalspec.metrics.recipe import Measure, count
 from evalspec.scorecard.model import Comparison
 from evalspec.scoring import probes
@@ -229,9 +228,7 @@ class Study:
 
     @cached_property
     def scored_steps(self) -> tuple[int, int]:
-        first, last = (pl.col(self.sums.terms.name(term)) for term in (FIRST, LAST))
-        ends: tuple[int, int] = self.sums.overall.select(first.min(), last.max()).row(0)
-        return ends
+        return self._scorer.steps
 
     def slicing_of(self, group: int) -> int:
         return bisect_right([each.start for each in self.sums.groups], group) - 1

@@ -127,7 +127,7 @@ _REWRITES: dict[str, Callable[[exp.Expr], str | None]] = {
     "div": _divide,
     "percentiledisc": _quantiles,
     "datediff": _days_between,
-    "hash": _template(f"(xxhash64({{0}}, {{1}}) + {2**63}BD)"),  # From 0 to 2^64, as DuckDB's.
+    "hash": lambda node: f"xxhash64({', '.join(_arguments(node))})",
     "isinf": _template(f"(abs({{0}}) = {INFINITY})"),
     "isfinite": _template(f"(abs({{0}}) < {INFINITY})"),
     "epoch_us": _template("unix_micros(CAST({0} AS TIMESTAMP))"),
