@@ -71,6 +71,7 @@ def scorecard(study: Study, as_of: date | int | None) -> model.Scorecard:
 def _from_sums(study: Study) -> tuple[pl.DataFrame, dict[str, Any]]:
     """Every score, and the scorecard's fields that never need the rows again."""
     frame, groups = score_frame(study), GroupTable(study)
+    model.Scorecard.model_rebuild()  # The first one made would otherwise wait for this.
     return frame, {
         "headline": study.headline.name,
         "leader": study.ranked[0],

@@ -52,11 +52,13 @@ class Sums:
         self._patterns = self._patterns.unique().sort(pl.all()).with_row_index("pattern")
         self.groups: list[Groups] = []
         self._crossed: dict[tuple[int, ...], pl.DataFrame] = {}
-        self.overall = self._rolled_up(0, filled[0], [*terms.additive])
         names = [name for name in terms.additive if sliced is None or name in sliced]
-        parts = [self._rolled_up(i, filled[i], names) for i in range(1, len(slicings))]
-        first = self.overall.drop({*terms.additive} - {*names})
-        self.cells = pl.concat([first, *parts])
+        parts = [
+            self._rolled_up(index, filled[index], names if index else [*terms.additive])
+            for index in range(len(slicings))
+        ]
+        self.overall, *others = pl.collect_all(parts, engine="in-memory")
+        self.cells = pl.concat([self.overall.drop({*terms.additive} - {*names}), *others])
         rows.joined.series.start_check()  # Scoring, which comes next, keeps only one core busy.
 
     @property
@@ -94,8 +96,8 @@ class Sums:
             weight = {"w": "w"} if rows.spec.weight else {}
             values = f"SELECT {sql.listed({**keys, **weight, 'x': value})} FROM ({source}) AS r"
             medians = rows.session.fetch(_median_query(values, list(keys), weighted=bool(weight)))
-            found.append(groups.numbered(medians).select("group", *by, "median"))
-        return pl.concat(found)
+            found.append(groups.numbered(medians.lazy()).select("group", *by, "median"))
+        return pl.concat(found).collect(engine="in-memory")
 
     def crossed(self, slicings: Iterable[int]) -> pl.DataFrame:
         """How the groups of some slicings overlap: a column `in0`, `in1`... each, and `rows`."""
@@ -110,10 +112,12 @@ class Sums:
         source = rows.scored if rows.spec.grain else sql.only(rows.sliced, IS_SCORED)
         names = ", ".join(keys)
         raw = f"SELECT {names}, count(*) AS n FROM ({source}) AS r GROUP BY {names}"
-        cells = rows.session.fetch(f"SELECT {sql.listed(keys)}, n FROM ({raw}) AS g")
+        cells = rows.session.fetch(f"SELECT {sql.listed(keys)}, n FROM ({raw}) AS g").lazy()
         for index in chosen:
             cells = self.groups[index].numbered(cells).rename({"group": f"in{index}"})
-        return cells.select(*(f"in{index}" for index in chosen), rows="n")
+        return cells.select(*(f"in{index}" for index in chosen), rows="n").collect(
+            engine="in-memory"
+        )
 
     def _finer(self, planned: list[Cube], filled: Mapping[int, pl.DataFrame]) -> Iterator[Cube]:
         """Cubes to fill again by tick: rows that are not scored made a slicing look large."""
@@ -141,28 +145,25 @@ class Sums:
         if Status.SCORED not in self.by_status:
             raise self.rows.settled.nothing_to_score(self.left_out)
 
-    def _rolled_up(self, index: int, cube: pl.DataFrame, terms: list[str]) -> pl.DataFrame:
-        cube = cube.drop({*self.terms.additive} - {*terms})
-        if len(self.by_status) > 1:
-            cube = cube.filter(status=Status.SCORED)
-        groups = self._add_groups(index, cube)
-        # The sums are wide, so they are copied only once their order is known.
-        cells = groups.numbered(cube.drop(terms).with_row_index("at"))
+    def _rolled_up(self, index: int, cube: pl.DataFrame, terms: list[str]) -> pl.LazyFrame:
+        cells = cube.lazy()
+        cells = cells.filter(status=Status.SCORED) if len(self.by_status) > 1 else cells
+        groups = self._add_groups(index, cells)
+        cells = groups.numbered(cells)
         if self._patterns.height > 1:
-            cells = cells.join(self._patterns.drop("status"), on=self._cubes.flags)
+            patterns = self._patterns.lazy().drop("status")
+            cells = cells.join(patterns, on=self._cubes.flags, how="left")
         else:
             cells = cells.with_columns(pattern=pl.lit(0, pl.UInt32))
-        units = self._units(cells.columns, is_large=groups.size > MANY_GROUPS)
+        units = self._units(cube.columns, is_large=groups.size > MANY_GROUPS)
         keys = ["group", "pattern", *["sid"] * ("sid" in cube.columns), *units]
         order = ["group", *[name for name in ("tick", "sid") if name in keys][:1]]
-        cells, sums = cells.with_columns(**units), cube.select(terms)
-        if groups.size * LONG_BLOCKS >= cells.height:  # There is next to nothing to add up.
-            cells = cells.select(*keys, "at").sort(order)
-            return cells.select(keys).hstack(sums[cells["at"]])
-        cells = cells.sort("at").select(keys).hstack(sums)
-        return cells.group_by(keys).agg(map(reduction, terms)).sort(order)
+        cells = cells.with_columns(**units)
+        if groups.size * LONG_BLOCKS < cube.height:  # Else there is next to nothing to add up.
+            cells = cells.group_by(keys).agg(map(reduction, terms))
+        return cells.select(*keys, *terms).sort(order)
 
-    def _add_groups(self, index: int, cube: pl.DataFrame) -> Groups:
+    def _add_groups(self, index: int, cube: pl.LazyFrame) -> Groups:
         slicing = {each.name: self.rows.groupings.of[each] for each in self.slicings[index]}
         self.groups.append(Groups.of(cube, slicing, self.group_count))
         refuse_too_many(self.rows, self.group_count)
