@@ -7,6 +7,7 @@ import polars as pl
 from evalspec.engine import sql
 from evalspec.engine.calendar import common_gap
 from evalspec.engine.joins import Joined
+from evalspec.engine.session import query_for
 from evalspec.errors import DataError
 from evalspec.metrics.row import Row, number
 from evalspec.spec.forecasts import SEASONS
@@ -103,12 +104,10 @@ class History:
         kept = self._session.keep(f"SELECT sid, t, {', '.join(wanted)} FROM ({states}) AS s")
         if (cutoffs := self._shared_cutoffs) is None:
             return sql.left_join(rows, kept, "r.sid = j.sid AND least(r.c, r.t - 1) = j.t", wanted)
-        # Every row has a match, and DuckDB needs no hash for an inner join on one dense number.
         first, gap = cutoffs[0], common_gap(cutoffs) or 1
         place = f"({{}} - ({first})) // {gap} * {self._joined.series.count} + {{}}".format
         same = f"{place(f'coalesce(r.c, {first})', 'r.sid')} = {place('j.t', 'j.sid')}"
-        added = ", ".join(f"j.{name}" for name in wanted)
-        return f"SELECT r.*, {added} FROM ({rows}) AS r JOIN ({kept}) AS j ON {same}"
+        return sql.sure_join(rows, kept, same, wanted)
 
     def _before_each(self, wanted: list[str]) -> str:
         over = f"OVER ({IN_ORDER} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"
@@ -124,7 +123,7 @@ class History:
         joined = self._joined
         asked, known = self._asked()
         steps = joined.actuals.history_steps.filter(joined.actuals.history_steps <= known[-1])
-        next_cutoff = self._query_for(t=steps, upto=known[known.search_sorted(steps)])
+        next_cutoff = query_for(self._session, t=steps, upto=known[known.search_sorted(steps)])
         history = sql.only(joined.actuals.history, f"t <= {known[-1]}")
         history = self._changes(history) if CHANGES.keys() & wanted else history
         parts = {"last": "max_by(y, t)"} if wanted[0] not in CHANGES else {}
@@ -154,17 +153,12 @@ class History:
         joined = self._joined
         if (known := self._shared_cutoffs) is not None:
             series = f"SELECT DISTINCT sid FROM ({joined.traits}) AS s"
-            steps = self._query_for(t=known)
+            steps = query_for(self._session, t=known)
             return f"SELECT sid, t FROM ({series}) AS s CROSS JOIN ({steps}) AS c", known
         data = joined.bare_rows
         asked = self._session.keep(f"SELECT DISTINCT sid, {KNOWN} AS t FROM ({data}) AS d")
         found = self._session.fetch(f"SELECT DISTINCT t FROM ({asked}) AS a WHERE t IS NOT NULL")
         return asked, found["t"].sort() if found.height else pl.Series([-1])
-
-    def _query_for(self, **columns: pl.Series) -> str:
-        scan = self._session.scan(pl.DataFrame(columns))
-        named = {name: scan.columns[name] for name in columns}
-        return f"SELECT {sql.listed(named)} FROM ({scan.sql}) AS s"
 
     @property
     def _anchors(self) -> str:
@@ -187,8 +181,8 @@ class History:
         joined, lags = self._joined, self._joined.actuals.lags
         came_with_actual = joined.columns.actual.table is joined.columns.actuals and lags
         if came_with_actual and len(lags) >= joined.extent.seasons_back:
-            cases = (f"WHEN t - {i} * m THEN {lag}" for i, lag in enumerate(lags, 1))
-            return sql.extend(rows, {"seasonal_naive": f"CASE anchor {' '.join(cases)} END"})
+            cases = (f"WHEN t - c <= {i} * m THEN {lag}" for i, lag in enumerate(lags, 1))
+            return sql.extend(rows, {"seasonal_naive": f"CASE {' '.join(cases)} END"})
         earlier = f"SELECT sid, t, y AS seasonal_naive FROM ({self._anchors}) AS h"
         return sql.left_join(rows, earlier, "r.sid = j.sid AND anchor = j.t", ["seasonal_naive"])
 

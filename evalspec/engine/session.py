@@ -74,6 +74,12 @@ class Session(Protocol):
     def close(self) -> None: ...
 
 
+def query_for(session: Session, **columns: pl.Series) -> str:
+    """A query for some columns that are at hand."""
+    scan = session.scan(pl.DataFrame(columns))
+    return f"SELECT {listed({name: scan.columns[name] for name in columns})} FROM ({scan.sql}) AS s"
+
+
 def plain_names(names: list[str]) -> dict[str, str]:
     return {name: f"f{index}" for index, name in enumerate(names)}
 

@@ -37,8 +37,17 @@ def only(rows: str, condition: str) -> str:
 
 def left_join(rows: str, table: str, condition: str, names: Iterable[str]) -> str:
     """The rows `r`, with some columns of the table `j`."""
+    return _join(rows, f"LEFT JOIN ({table})", condition, names)
+
+
+def sure_join(rows: str, table: str, condition: str, names: Iterable[str]) -> str:
+    """The same, where every row has a match. On one dense number DuckDB then needs no hash."""
+    return _join(rows, f"JOIN ({table})", condition, names)
+
+
+def _join(rows: str, join: str, condition: str, names: Iterable[str]) -> str:
     added = "".join(f", j.{name}" for name in names)
-    return f"SELECT r.*{added} FROM ({rows}) AS r LEFT JOIN ({table}) AS j ON {condition}"
+    return f"SELECT r.*{added} FROM ({rows}) AS r {join} AS j ON {condition}"
 
 
 def all_of(conditions: Iterable[str]) -> str:

@@ -1,9 +1,8 @@
 """Finds the actuals that have no forecast row at all, which no join from `data` would show."""
 
-import polars as pl
-
 from evalspec.engine import sql
 from evalspec.engine.joins import Joined
+from evalspec.engine.session import query_for
 from evalspec.engine.slots import word_and_bit
 from evalspec.engine.timeline import END, Span
 
@@ -15,10 +14,9 @@ def count_unforecast(joined: Joined, span: Span) -> tuple[int, float]:
     if columns.actual.table is not columns.actuals or (joined.series.is_complete and not stopped):
         return 0, 0
     steps = joined.timeline.steps(columns.data, span)
-    times = joined.session.scan(pl.DataFrame({"t": steps}))
-    expected = f"t IN (SELECT {times.columns['t']} FROM ({times.sql}) AS s)"
-    if len(steps) == span.last - span.first + 1:
-        expected = f"t BETWEEN {span.first} AND {span.last}"
+    expected = f"t BETWEEN {span.first} AND {span.last}"
+    if len(steps) <= span.last - span.first:
+        expected = f"t IN ({query_for(joined.session, t=steps)})"
     if stopped:
         expected = f"({expected} OR t BETWEEN {span.last + 1} AND {window.last})"
     if joined.spec.when_actual_missing == "zero":
