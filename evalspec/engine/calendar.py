@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import polars as pl
 
@@ -18,8 +18,7 @@ Axis = Literal["number", "wall", "instant", "month"]
 WALL = pl.col("wall")
 
 
-@dataclass(frozen=True)
-class Calendar:
+class Calendar(NamedTuple):
     axis: Axis
     origin: int  # Step 0 on the axis: a number, microseconds or months. No time is before it.
     size: int

@@ -1,8 +1,8 @@
 """Each way to slice, as SQL for a row's group and as the text that names the group."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import polars as pl
 
@@ -28,8 +28,7 @@ def as_written(values: pl.Series) -> pl.Series:
     return values.cast(pl.String)
 
 
-@dataclass(frozen=True)
-class Grouping:
+class Grouping(NamedTuple):
     """Rows are grouped by the raw column, which is fast, and only the groups are tidied."""
 
     column: str

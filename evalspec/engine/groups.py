@@ -1,16 +1,14 @@
 """The groups that a slicing turned out to have: in order, numbered and labelled."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import polars as pl
 
 from evalspec.engine.groupings import Grouping
 
 
-@dataclass(frozen=True)
-class Groups:
+class Groups(NamedTuple):
     """The groups of one slicing. Groups are numbered through all slicings, with overall as 0."""
 
     start: int

@@ -31,16 +31,12 @@ class Series:
                 self._refuse_no_shared_series()
 
     def start_check(self) -> None:
-        """Sets the runner to work on what `check` needs, without waiting for it."""
+        """Sets the runner to work on all that `check` may need, without waiting for it."""
         for table in self._unchecked:
-            if table not in self._filled:
-                rows, series = self._rows(table), self._columns.series[table]
-                slot = self._slot(table, rows)
-                self._filled[table] = Slots(self._session, rows, series, slot)
+            self._slots(table).words  # noqa: B018
 
     def check(self) -> None:
         """Refuses missing and repeated keys. If no join needs them, this can come last."""
-        self.start_check()
         while self._unchecked:
             self._check(self._unchecked.pop(0))
 
@@ -83,8 +79,14 @@ class Series:
     def _rows(self, table: Bound) -> str:
         return self._extent.timeline.rows(table, self._extent.span_of(table))
 
+    def _slots(self, table: Bound) -> Slots:
+        if table not in self._filled:
+            rows, series = self._rows(table), self._columns.series[table]
+            self._filled[table] = Slots(self._session, rows, series, self._slot(table, rows))
+        return self._filled[table]
+
     def _check(self, table: Bound) -> None:
-        columns, filled = self._columns, self._filled[table]
+        columns, filled = self._columns, self._slots(table)
         filled.refuse_blank_keys()
         if self._is_unique(table) and filled.may_repeat():
             is_data = table is columns.data
@@ -95,10 +97,10 @@ class Series:
         elif self._is_unique(table):
             self._proven[table] = filled
 
-    def _slot(self, table: Bound, rows: str) -> str | None:
+    def _slot(self, table: Bound, rows: str) -> str:
         extent = self._extent
         if not self._is_unique(table):
-            return None
+            return "0"
         if not self._is_slotted_by_cutoff(table):
             return "t"
         is_window = extent.span_of(table) == extent.span

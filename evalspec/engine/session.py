@@ -23,6 +23,7 @@ from evalspec.spec.source import Source
 
 Result = TypeVar("Result")
 SMALLEST_BATCH = 2000
+ONE_THREADS_ROWS = 100_000  # Handing so few out takes longer than the work.
 SIZE = r"(?=[\d.]*[1-9])\d{1,6}(\.\d+)? ?[KMGT](i?B)?"
 
 
@@ -50,6 +51,9 @@ class Session(Protocol):
     @property
     def memory(self) -> float:
         """The bytes past which a join spills, or infinity if the runner is best left to it."""
+
+    def expect(self, rows: int) -> None:
+        """Told how many rows the largest table has."""
 
     def own(self, source: Source, frame: object = None, label: str = "") -> Table | None:
         """A source, or the frame that stands in for it, if the runner reads that by itself."""
@@ -129,6 +133,10 @@ class DuckDB(Session):
     def memory(self) -> float:
         query = "SELECT parse_formatted_bytes(current_setting('memory_limit'))"
         return float(self.row(query)[0])
+
+    def expect(self, rows: int) -> None:
+        if rows <= ONE_THREADS_ROWS:
+            self._start(lambda: self._connection.execute("SET threads = 1"))
 
     def own(self, source: Source, frame: object = None, label: str = "") -> None:
         return None
@@ -215,7 +223,8 @@ def _connect(config: dict[str, Any]) -> duckdb.DuckDBPyConnection:
         raise SpecError(f"{_cause(error)}. Check --memory-limit and --threads.") from None
     return connection.execute(
         "SET TimeZone = 'UTC'; SET enable_progress_bar = false;"
-        "SET parquet_metadata_cache = true; SET lock_configuration = true"
+        "SET parquet_metadata_cache = true; SET allowed_configs = ['threads'];"
+        "SET lock_configuration = true"
     )
 
 

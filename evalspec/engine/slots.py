@@ -38,25 +38,27 @@ class Slots:
     take a second pass, for a bit at each of their slots.
     """
 
-    def __init__(
-        self, session: Session, rows: str, series: Sequence[Value], slot: str | None
-    ) -> None:
+    def __init__(self, session: Session, rows: str, series: Sequence[Value], slot: str) -> None:
         self._session, self._series = session, series
         names = [value.alias for value in series]
-        rows = sql.extend(rows, {"slot": f"CAST({slot or 0} AS BIGINT)"})
+        rows = sql.extend(rows, {"slot": f"CAST({slot} AS BIGINT)"})
         # The hashes cancel along a run, and only there, but for a chance of one in 2^64.
         links = "bit_xor(xor(hash(slot), hash(slot + 1)))"
         ends = {"n": "count(*)", "start": "min(slot)", "stop": "max(slot) + 1", "links": links}
         is_run = "n = stop - start AND links = xor(hash(start), hash(stop))"
         self.keys = session.keep(sql.extend(_grouped(rows, names, ends), {"is_run": is_run}))
-        if slot:
-            word, bit = word_and_bit("slot")
-            same = sql.all_of(f"r.{name} = k.{name}" for name in names)
-            others = sql.only(self.keys, "NOT is_run")
-            rows = f"SELECT r.* FROM ({rows}) AS r JOIN ({others}) AS k ON {same}"
-            rows = sql.extend(rows, {"word": word, "flag": bit})
-            counts = {"n": "count(*)", "flags": "bit_or(flag)"}
-            self._words = session.keep(_grouped(rows, [*names, "word"], counts))
+        self._rows = rows
+
+    @cached_property
+    def words(self) -> str:
+        """The bits of the series that are not runs. If there is none, no row is read."""
+        names, (word, bit) = [value.alias for value in self._series], word_and_bit("slot")
+        same = sql.all_of(f"r.{name} = k.{name}" for name in names)
+        others = sql.only(self.keys, "NOT is_run")
+        rows = f"SELECT r.* FROM ({self._rows}) AS r JOIN ({others}) AS k ON {same}"
+        rows = sql.extend(rows, {"word": word, "flag": bit})
+        counts = {"n": "count(*)", "flags": "bit_or(flag)"}
+        return self._session.keep(_grouped(rows, [*names, "word"], counts))
 
     @cached_property
     def _facts(self) -> _Facts:
@@ -82,7 +84,7 @@ class Slots:
     def may_repeat(self) -> bool:
         """Whether two rows share a slot, or a series' key is written in two ways."""
         has_rows = self._session.has_rows
-        if self.has_gaps and has_rows(sql.only(self._words, "n > bit_count(flags)")):
+        if self.has_gaps and has_rows(sql.only(self.words, "n > bit_count(flags)")):
             return True
         texts = {f"key{index}": value.text for index, value in enumerate(self._series)}
         ways = _grouped(sql.extend(self.keys, texts), [*texts], {"ways": "count(*)"})
@@ -97,7 +99,7 @@ class Slots:
         """Whether that many series each fill every slot that any does, if none is repeated."""
         if self._facts.runs:
             return self._facts.runs == series and self._facts.are_alike
-        words = _grouped(self._words, ["word"], {"n": "sum(n)", "used": "bit_count(bit_or(flags))"})
+        words = _grouped(self.words, ["word"], {"n": "sum(n)", "used": "bit_count(bit_or(flags))"})
         query = f"SELECT sum(n) = sum(used) * {series} FROM ({words}) AS w"
         return bool(self._session.row(query)[0])
 

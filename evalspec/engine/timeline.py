@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import polars as pl
 
@@ -22,8 +21,7 @@ from evalspec.spec.scope import Window, moment
 END = 2**62  # Later than any step.
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """Steps, with both ends included."""
 
     first: int = 0
@@ -47,6 +45,8 @@ class Timeline:
         self.rows = cache(self._rows)
         if columns.time:
             self.calendar = find_calendar(session, columns.time, columns.cutoff, columns.spec.step)
+            if columns.spec.when_actual_missing != "zero":  # Filling may add any number.
+                session.expect(max(self.count(table, Span()) for table in columns.timed))
             if _counts_steps(columns.spec):
                 refuse_coded_dates(self.calendar, columns.time[columns.data])
             if as_of is not None:

@@ -32,7 +32,7 @@ def beyond(
     past = pl.col("effect").abs() - pl.col("margin")
     t = pl.when(past > 1e-9).then((past / pl.col("error")).clip(upper_bound=1e6))
     mass = (answer["n"] if mass is None else mass).cast(pl.Float64)
-    return answer.with_columns(effect=effect, margin=margin, mass=mass).with_columns(t=t)
+    return answer.with_columns_seq(effect=effect, margin=margin, mass=mass).with_columns_seq(t=t)
 
 
 def is_shown(row: Mapping[str, Any], chance: float = FALSE_DISCOVERIES / 2) -> bool:
@@ -45,7 +45,7 @@ def slice_findings(
 ) -> Iterator[Finding]:
     """`tests` has each model's frame from `beyond`. `describe` also gets a sentence, `stake`."""
     causes = [
-        _causes(study, tests[name], found).with_columns(
+        _causes(study, tests[name], found).with_columns_seq(
             pl.lit(_losses(study, name)).gather("group").alias("loss")
         )
         for (name,), found in _discoveries(study, tests).group_by("forecast", maintain_order=True)
@@ -85,7 +85,7 @@ def _discoveries(study: Study, tests: Mapping[str, pl.DataFrame]) -> pl.DataFram
     """Benjamini and Hochberg's rule, weighted so that a large slicing cannot drown a small one."""
     slicings = [i for i in range(1, len(study.sums.groups)) if not study.cuts_the_actual(i)]
     parts = [
-        frame.slice(groups.start, groups.size).with_columns(slicing=index, peers=groups.size)
+        frame.slice(groups.start, groups.size).with_columns_seq(slicing=index, peers=groups.size)
         for frame in tests.values()
         if (frame["t"][1:] > PROMISING).any()
         for index in slicings
@@ -97,7 +97,7 @@ def _discoveries(study: Study, tests: Mapping[str, pl.DataFrame]) -> pl.DataFram
     share = (
         student.tails(found["t"], found["freedom"]) * found["peers"] * len(slicings) * len(tests)
     )
-    found = found.with_columns(share=share).sort("share", "forecast", "group")
+    found = found.with_columns_seq(share=share).sort("share", "forecast", "group")
     passing = (
         found["share"] <= FALSE_DISCOVERIES * pl.int_range(1, found.height + 1, eager=True)
     ).arg_true()
@@ -108,9 +108,9 @@ def _causes(study: Study, tested: pl.DataFrame, found: pl.DataFrame) -> pl.DataF
     """Takes the strongest group in turn, and drops those whose effect its overlap accounts for."""
     slicings = found["slicing"].unique().to_list()
     overall = tested.row(0, named=True)
-    left = found.select("group", "slicing", "n", "mass", "error", "margin", rest="effect")
+    left = found.select_seq("group", "slicing", "n", "mass", "error", "margin", rest="effect")
     if is_shown(overall):
-        first = tested.head(1).select(
+        first = tested.head(1).select_seq(
             "group", pl.lit(0).alias("slicing"), "n", "mass", "error", "margin", rest="effect"
         )
         left = first.vstack(left)
@@ -126,7 +126,7 @@ def _causes(study: Study, tested: pl.DataFrame, found: pl.DataFrame) -> pl.DataF
         inside = _by_mass(_overlaps(left, cause, crossed, study.n), cause, overall)
         rest = pl.col("rest") - inside * cause["rest"]
         stands = rest * pl.col("rest").sign() > pl.col("margin") + 3 * pl.col("error")
-        left = left.with_columns(stands=(inside == 0) | stands, rest=rest).filter("stands")
+        left = left.with_columns_seq(stands=(inside == 0) | stands, rest=rest).filter("stands")
     return found.filter(pl.col("group").is_in([*kept, *left["group"]]))
 
 

@@ -48,7 +48,7 @@ def cheaper_if(study: Study, model: Forecast) -> pl.Series | None:
         return None
     effect, margin = pl.col("effect"), pl.col("margin")
     way = pl.when(effect > margin).then(pl.lit("lower")).when(effect < -margin)
-    return tested(study, aim).select(way.then(pl.lit("higher"))).to_series()
+    return tested(study, aim).select_seq(way.then(pl.lit("higher"))).to_series()
 
 
 def other_aims(study: Study, model: Forecast) -> Iterator[Aim]:
@@ -76,8 +76,8 @@ def tested(study: Study, aim: Aim) -> pl.DataFrame:
     spread = (pl.col("level") * (1 - pl.col("level"))).sqrt()
     # If every actual falls on one side the blocks show no spread, but chance still has some.
     error = pl.max_horizontal("error", spread / pl.col("n").sqrt())
-    found = below.with_columns(level=level).with_columns(*nearest, is_high=is_high)
-    found = found.with_columns(error=pl.when(pl.col("error").is_not_null()).then(error))
+    found = below.with_columns_seq(level=level).with_columns_seq(*nearest, is_high=is_high)
+    found = found.with_columns_seq(error=pl.when(pl.col("error").is_not_null()).then(error))
     gap = pl.col("value") - pl.col("level")
     effect = pl.when("is_high").then(gap).otherwise(gap.clip(upper_bound=0))
     return beyond(found, effect, spread * study.spec.tolerance)

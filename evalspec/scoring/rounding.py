@@ -18,7 +18,7 @@ def settled(value: float) -> float:
 
 def rounded(numbers: pl.DataFrame) -> pl.DataFrame:
     if numbers.height < MANY_VALUES:
-        return numbers.select((pl.all() * NUDGE).round_sig_figs(DIGITS) + 0.0)
+        return numbers.select_seq((pl.all() * NUDGE).round_sig_figs(DIGITS) + 0.0)
     return pl.DataFrame([_by_table(column * NUDGE) for column in numbers])
 
 

@@ -98,13 +98,13 @@ class Scorer:
     def steps(self) -> tuple[int, int]:
         """The first and the last scored step."""
         first, last = self._ends
-        ends: tuple[int, int] = self.sums.overall.select(a=first.min(), z=last.max()).row(0)
+        ends: tuple[int, int] = self.sums.overall.select_seq(a=first.min(), z=last.max()).row(0)
         return ends
 
     def over_time(self, trends: Mapping[str, Measure], model: str) -> pl.DataFrame:
         """Some of the `trends`, for each stretch of time. `t` is the stretch's first step."""
         cells = self._cells(self.sums.shared_by([model]), 1)
-        cells = cells.with_columns(min_t=self._ends[0])
+        cells = cells.with_columns_seq(min_t=self._ends[0])
         totals = views.rolled_up(cells, ["tick"]).sort("tick").to_dict()
         columns: dict[str, pl.Series | None] = {"t": totals["min_t"]}
         for name, measure in trends.items():
@@ -179,7 +179,9 @@ class Scorer:
                 recipes = (self._recipe(question.measure, name) for name in names)
                 reason = next(each for each in recipes if isinstance(each, str))
                 blank = _conformed(self._numbered((names,), groups))
-                parts.append(blank.with_columns(n=pl.lit(0, pl.Int64), undefined=pl.lit(reason)))
+                parts.append(
+                    blank.with_columns_seq(n=pl.lit(0, pl.Int64), undefined=pl.lit(reason))
+                )
         return pl.concat(parts)
 
     def _estimates(self, question: Question, subjects: list[Subject], groups: int) -> pl.DataFrame:

@@ -134,7 +134,7 @@ class Study:
         question, groups = self.skill(measure), self.sums.group_count
         found = self[question].drop("value", "rival_value")  # They take long to round.
         found = with_interval(question, found)
-        found = found.select("skill", skill_low="low", skill_high="high")
+        found = found.select_seq("skill", skill_low="low", skill_high="high")
         parts = zip(question.subjects, found.iter_slices(groups), strict=True)
         blank = dict.fromkeys(self.rows.forecasts, found.clear(groups))
         return blank | {names[0]: part for names, part in parts}

@@ -1,8 +1,8 @@
 """The sums of the rows that some forecasts share, by group and by block."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import polars as pl
 
@@ -99,8 +99,7 @@ def reasons(recipe: Recipe, sums: Mapping[str, Quantity], value: pl.Series) -> p
     return pl.select(pl.coalesce(found)).to_series()
 
 
-@dataclass(frozen=True)
-class BySeries:
+class BySeries(NamedTuple):
     """Restates a mean of the series' scores as a plain ratio of sums by block.
 
     Each series' score is spread over its blocks by their share of its rows, plus the pull that

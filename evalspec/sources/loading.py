@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import polars as pl
 
@@ -21,8 +22,7 @@ _DOUBT = (
 )
 
 
-@dataclass(frozen=True)
-class Loaded:
+class Loaded(NamedTuple):
     rows: pl.Series
     place: Callable[[int], str]
     cells: Mapping[Use, pl.Series]  # As the piece holds them.

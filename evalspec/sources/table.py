@@ -23,8 +23,7 @@ class Use(NamedTuple):
     kind: Kind
 
 
-@dataclass(frozen=True)
-class Expected:
+class Expected(NamedTuple):
     """The spec's names for columns. They settle the header row, the delimiter and the sheet."""
 
     required: frozenset[str] = frozenset()
@@ -37,8 +36,7 @@ class Folders:
     scratch: Path  # Private, and removed after the run.
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     """Where the content holds a use.
 
     A column that already has a type keeps it, and the engine casts it. Text is parsed: to
@@ -69,8 +67,7 @@ class RunnersFrame(Protocol):
     def columns(self) -> list[str]: ...
 
 
-@dataclass(frozen=True)
-class Faults:
+class Faults(NamedTuple):
     """Rows with a cell that could not be parsed. They are an error unless `where` drops them."""
 
     rows: pl.DataFrame  # Those rows of the content, where the bad cells are null.
@@ -78,8 +75,7 @@ class Faults:
     explain: Callable[[int, Use], str]  # The whole message for one cell, with its place.
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(NamedTuple):
     content: pl.DataFrame | ParquetFiles | RunnersFrame
     fields: Mapping[Use, Field]
     # A frame's ROW as FILE:LINE, or as the nearest thing that the format has.

@@ -67,7 +67,7 @@ def _tested(study: Study, name: str) -> pl.DataFrame:
     answer = study.by_group(study.test(RELATIVE_BIAS, _judged(study)), name)
     # One huge actual fills both halves of the ratio, which then looks far surer than it is.
     wary = pl.max_horizontal("error", study.by_group(_too_low(study), name)["error"])
-    answer = answer.with_columns(error=pl.when(bias < 0).then(wary).otherwise("error"))
+    answer = answer.with_columns_seq(error=pl.when(bias < 0).then(wary).otherwise("error"))
     mass = study.by_group(study.fact(volume, sliced=True), name)["value"]
     effect = pl.when(is_favoured).then(0.0).otherwise(bias)
     return beyond(answer, effect, study.spec.tolerance, mass)
