@@ -35,21 +35,22 @@ def study_of(rows: Rows) -> Study:
 
 def scorecard(study: Study, as_of: date | int | None) -> model.Scorecard:
     spec, now = study.spec, datetime.now(UTC)
-    with ThreadPoolExecutor(1) as pool:  # It fills the time in which findings wait for the engine.
+    pool = ThreadPoolExecutor(len(rules.RULES) + 1)
+    try:
         tabled = pool.submit(_from_sums, study)
         gates, compared = judge.judge(study, as_of)
-        day = as_of if isinstance(as_of, date) else now.date()
-        findings = reviewed(rules.find(study), spec, day)
-        left_out = study.sums.left_out
-        run = model.Run(
-            id=new_run_id(as_of, now),
-            created_at=now.isoformat(timespec="seconds"),
-            as_of=str(now.date() if as_of is None else as_of),
-            evalspec_version=__version__,
-            spec_hash=spec.digest(),
-            data_fingerprint=_fingerprint(study),
-        )
-        remarks, comparisons = list(notes(study, as_of)), _comparisons(study, compared)
+        found = list(rules.find(study, pool if study.rows.session.serves_threads else None))
+    finally:
+        pool.shutdown(wait=False)  # After Ctrl-C, closing the session ends what still waits.
+    left_out, day = study.sums.left_out, as_of if isinstance(as_of, date) else now.date()
+    run = model.Run(
+        id=new_run_id(as_of, now),
+        created_at=now.isoformat(timespec="seconds"),
+        as_of=str(now.date() if as_of is None else as_of),
+        evalspec_version=__version__,
+        spec_hash=spec.digest(),
+        data_fingerprint=_fingerprint(study),
+    )
     frame, parts = tabled.result()
     return model.Scorecard(
         format_version=model.FORMAT_VERSION,
@@ -59,11 +60,11 @@ def scorecard(study: Study, as_of: date | int | None) -> model.Scorecard:
         rows=model.RowCounts(
             read=study.scored + sum(left_out.values()), scored=study.scored, left_out=left_out
         ),
-        findings=findings,
+        findings=reviewed(found, spec, day),
         gates=gates,
         spec=spec.as_json(),
-        notes=remarks,
-        comparisons=comparisons,
+        notes=list(notes(study, as_of)),
+        comparisons=_comparisons(study, compared),
         **parts,
     ).with_frame(frame)
 

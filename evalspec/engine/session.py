@@ -3,13 +3,13 @@
 import glob
 import itertools
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from threading import Thread
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import duckdb
@@ -48,6 +48,8 @@ class Scan(NamedTuple):
 
 
 class Session(Protocol):
+    serves_threads: bool  # Whether any thread may ask it, and be left waiting at Ctrl-C.
+
     @property
     def memory(self) -> float:
         """The bytes past which a join spills, or infinity if the runner is best left to it."""
@@ -106,8 +108,10 @@ def _as_structs(frame: pl.DataFrame) -> pl.Series:
 class DuckDB(Session):
     """Statements run in order in a thread, so Python can go on, and can see Ctrl-C."""
 
+    serves_threads = True
+
     def __init__(self, scratch: Path, resources: Resources) -> None:
-        self._names = (f"table{index}" for index in itertools.count())
+        self._names = map("table{}".format, itertools.count())
         self._spill = scratch / "spill"
         limits = {"memory_limit": resources.memory_limit, "threads": resources.threads}
         config: dict[str, Any] = {
@@ -123,7 +127,7 @@ class DuckDB(Session):
         self._files: dict[str, str] = {}  # The SQL that reads some files, to their name.
         self._worker = ThreadPoolExecutor(1)
         self._connecting = self._worker.submit(_connect, config)  # While the sources are read.
-        self._started: deque[Future[Any]] = deque()
+        self._open: dict[Future[Any], None] = {}  # Not yet seen to have ended well, in order.
 
     @property
     def _connection(self) -> duckdb.DuckDBPyConnection:
@@ -172,24 +176,29 @@ class DuckDB(Session):
         return f"SELECT * FROM {name}"
 
     def close(self) -> None:
-        running = [each for each in self._started if not each.cancel()]
-        if not self._connecting.exception():
-            while wait(running, 0.01).not_done:
-                self._connection.interrupt()
-            self._worker.submit(self._connection.close)
-        self._worker.shutdown(wait=self._spill.exists())  # Memory can be freed while we go on.
+        has_failed = self._connecting.exception()
+        self._worker.shutdown(wait=False, cancel_futures=True)
+        if has_failed:
+            return
+        while wait([each for each in [*self._open] if not each.done()], 0.01).not_done:
+            self._connection.interrupt()
+        closing = Thread(target=self._connection.close)
+        closing.start()
+        if self._spill.exists():  # Memory can be freed while the caller goes on, but not files.
+            closing.join()
 
     def _start(self, statement: Callable[[], Result], sql: str = "") -> Future[Result]:
         files = [name for reader, name in self._files.items() if reader in sql]
-        self._started.append(self._worker.submit(_explained(files)(statement)))
-        return self._started[-1]
+        started = self._worker.submit(_explained(files)(statement))
+        self._open[started] = None
+        return started
 
     def _run(self, statement: Callable[[], Result], sql: str = "") -> Result:
-        """Raises the first failure of all the statements that were started."""
-        own = self._start(statement, sql)
-        while self._started:
-            self._started[0].exception(LONGEST_SECONDS)  # After Ctrl-C, `close` must still find it.
-            self._started.popleft().result()
+        """Raises the first failure of the statements that were started up to this one."""
+        earlier, own = [*self._open], self._start(statement, sql)
+        for each in (*earlier, own):
+            each.result(LONGEST_SECONDS)
+            self._open.pop(each, None)
         return own.result()
 
     def _register(self, frame: pl.DataFrame) -> str:

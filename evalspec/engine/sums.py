@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from threading import Lock
 
 import polars as pl
 
@@ -52,6 +53,7 @@ class Sums:
         self._patterns = self._patterns.unique().sort(pl.all()).with_row_index("pattern")
         self.groups: list[Groups] = []
         self._crossed: dict[tuple[int, ...], pl.DataFrame] = {}
+        self._crossing = Lock()
         names = [name for name in terms.additive if sliced is None or name in sliced]
         parts = [
             self._rolled_up(index, filled[index], names if index else [*terms.additive])
@@ -102,8 +104,9 @@ class Sums:
     def crossed(self, slicings: Iterable[int]) -> pl.DataFrame:
         """How the groups of some slicings overlap: a column `in0`, `in1`... each, and `rows`."""
         chosen = tuple(sorted(slicings))
-        if chosen not in self._crossed:
-            self._crossed[chosen] = self._cross(chosen)
+        with self._crossing:  # Two rules may ask at once, and one pass serves both.
+            if chosen not in self._crossed:
+                self._crossed[chosen] = self._cross(chosen)
         return self._crossed[chosen]
 
     def _cross(self, chosen: Sequence[int]) -> pl.DataFrame:

@@ -127,10 +127,10 @@ def test_the_order_of_the_rows_does_not_matter():
 def test_a_healthy_model_takes_no_further_pass_over_the_rows(spec, monkeypatch):
     queries, start, find = [], DuckDB._start, rules.find
 
-    def watched(study):
+    def watched(*arguments):
         with monkeypatch.context() as patch:
             patch.setattr(DuckDB, "_start", lambda *call: queries.append(call) or start(*call))
-            return list(find(study))
+            return list(find(*arguments))
 
     monkeypatch.setattr(rules, "find", watched)
     findings(demand(days=140), **SLICED, **spec)

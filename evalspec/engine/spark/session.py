@@ -34,6 +34,7 @@ SETTINGS = {
 
 class Spark(Session):
     memory = math.inf
+    serves_threads = False
 
     def __init__(self, scratch: Path, given: SparkSession | None = None) -> None:
         try:

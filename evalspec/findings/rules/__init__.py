@@ -5,6 +5,7 @@ It has `find(study)`, and `questions(study)` if it needs sums that a scorecard d
 
 import pkgutil
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from importlib import import_module
 
 from evalspec.scorecard.finding import Finding
@@ -20,6 +21,7 @@ def questions(study: Study) -> Iterator[Question]:
             yield from rule.questions(study)
 
 
-def find(study: Study) -> Iterator[Finding]:
-    for rule in RULES:
-        yield from rule.find(study)
+def find(study: Study, pool: Executor | None = None) -> Iterator[Finding]:
+    """In a pool, some rules work while others wait for the rows. The order stays the same."""
+    for found in (pool.map if pool else map)(lambda rule: list(rule.find(study)), RULES):
+        yield from found
