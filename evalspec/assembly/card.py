@@ -142,7 +142,7 @@ def _trend(study: Study, name: str) -> model.Trend:
     per = pl.col("weight") if is_mean else 1
     amounts = pl.col("actual", "forecast") / per
     found = study.over_time(name).with_columns(amounts).drop("weight")
-    columns = rounded(found.drop("t").fill_nan(None)).to_dict(as_series=False)
+    columns = {each.name: rounded(each).to_list() for each in found.drop("t").fill_nan(None)}
     times = calendar.labels(found["t"])
     return model.Trend(model=name, times=times, is_mean=is_mean, **columns)
 

@@ -40,7 +40,7 @@ class GroupTable:
             headline=column(study.scores(study.headline)),
             skill=study.skills(study.headline)[model]["skill"],
             relative_bias=column(study.fact(probes.RELATIVE_BIAS, sliced=True)),
-            share_of_loss=rounded(shares).to_series(),
+            share_of_loss=rounded(shares.to_series()),
             cheaper_if=cheaper_if(study, study.rows.forecasts[model]),
         )
 

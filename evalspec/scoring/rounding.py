@@ -16,17 +16,12 @@ def settled(value: float) -> float:
     return float(f"{value * NUDGE:.{DIGITS}g}") + 0.0
 
 
-def rounded(numbers: pl.DataFrame) -> pl.DataFrame:
-    if numbers.height < MANY_VALUES:
-        return numbers.select_seq((pl.all() * NUDGE).round_sig_figs(DIGITS) + 0.0)
-    return pl.DataFrame([_by_table(column * NUDGE) for column in numbers])
-
-
-def _by_table(values: pl.Series) -> pl.Series:
-    """Three times as fast as `round_sig_figs`, which works out a power of ten for each value."""
-    sizes = values.abs() + 2 * 10.0**LEAST_POWER
-    largest = sizes.nan_max()
-    if not (isinstance(largest, float) and largest < 10 ** (DIGITS - 1)):
-        return values.round_sig_figs(DIGITS) + 0.0
-    scale = _SCALES.gather((sizes.log10() - LEAST_POWER).cast(pl.UInt32))
-    return (values * scale + _NO_FRACTION - _NO_FRACTION) / scale
+def rounded(values: pl.Series) -> pl.Series:
+    values = values * NUDGE
+    if len(values) >= MANY_VALUES:
+        sizes = values.abs() + 2 * 10.0**LEAST_POWER
+        if isinstance(largest := sizes.nan_max(), float) and largest < 10 ** (DIGITS - 1):
+            # Three times as fast as `round_sig_figs`, which works out a power for each value.
+            scale = _SCALES.gather((sizes.log10() - LEAST_POWER).cast(pl.UInt32))
+            return (values * scale + _NO_FRACTION - _NO_FRACTION) / scale
+    return values.round_sig_figs(DIGITS) + 0.0

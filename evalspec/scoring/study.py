@@ -34,7 +34,7 @@ def with_interval(question: Question, found: pl.DataFrame) -> pl.DataFrame:
             shown["low"], shown["high"] = _of_skill(shown["skill"], reach)
         else:
             shown["low"], shown["high"] = _of_value(shown["value"], reach, *bounds)
-    return pl.DataFrame(columns | rounded(pl.DataFrame(shown)).to_dict())
+    return pl.DataFrame(columns | {name: rounded(each) for name, each in shown.items()})
 
 
 def _of_value(
@@ -136,7 +136,10 @@ class Study:
         found = with_interval(question, found)
         found = found.select_seq("skill", skill_low="low", skill_high="high")
         parts = zip(question.subjects, found.iter_slices(groups), strict=True)
-        blank = dict.fromkeys(self.rows.forecasts, found.clear(groups))
+        nulls = pl.Series([None], dtype=pl.Float64).new_from_index(0, groups)
+        blank = dict.fromkeys(
+            self.rows.forecasts, pl.DataFrame(dict.fromkeys(found.columns, nulls))
+        )
         return blank | {names[0]: part for names, part in parts}
 
     def overall(self, question: Question, *names: str) -> dict[str, Any]:

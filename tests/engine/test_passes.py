@@ -16,7 +16,10 @@ RICH = {
 
 @pytest.fixture
 def passes(monkeypatch):
-    """The statements that read all of `data`. A probe or a sample stops at its LIMIT."""
+    """The statements that read all of `data`.
+
+    A probe or a sample stops at its LIMIT, and no row is read for bits when all series are runs.
+    """
     found, scans, start = [], [], Columns.__init__
 
     def spy(session, name, note):
@@ -30,7 +33,7 @@ def passes(monkeypatch):
         monkeypatch.setattr(session, name, call)
 
     def note_pass(sql, _):
-        if scans and scans[0].sql in sql and sql.split()[-2] != "LIMIT":
+        if scans and scans[0].sql in sql and sql.split()[-2] != "LIMIT" and "is_run)" not in sql:
             found.append(sql)
 
     def watched(columns, spec, open_source, session):
@@ -38,6 +41,7 @@ def passes(monkeypatch):
         scans.clear()
         spy(session, "scan", lambda _, scan: scans.append(scan))
         spy(session, "fetch", note_pass)
+        spy(session, "row", note_pass)
         spy(session, "keep", note_pass)
         start(columns, spec, open_source, session)
 

@@ -50,6 +50,9 @@ class Spark(Session):
         for name in self._settings:
             self.spark.conf.set(name, SETTINGS[name])
 
+    def expect(self, rows: int) -> None:
+        return None
+
     def own(self, source: Source, frame: object = None, label: str = "") -> SparkTable | None:
         if frame is None:
             return open_with(self.spark, source, self.zone)
