@@ -24,7 +24,7 @@ def as_written(values: pl.Series) -> pl.Series:
         dated = (values.dt.truncate("1d") == values).all()
         return values.dt.strftime("%Y-%m-%d" if dated else "%Y-%m-%dT%H:%M:%S%.f")
     if values.dtype.is_float():
-        return (values + 0.0).cast(pl.String).str.strip_suffix(".0")
+        return values.set(values == 0, 0.0).cast(pl.String).str.strip_suffix(".0")
     return values.cast(pl.String)
 
 

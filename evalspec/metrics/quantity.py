@@ -51,7 +51,7 @@ class Quantity:
         real = self.value.abs() > gross.value.abs() * NOISE
         if real.all():
             return self
-        return Quantity(self.value * real.cast(self.value.dtype) + 0.0, self.slopes)
+        return Quantity(self.value * real.cast(self.value.dtype), self.slopes)
 
 
 def _chain(value: Series, *parts: tuple[Quantity, Series | float]) -> Quantity:

@@ -24,4 +24,4 @@ def rounded(values: pl.Series) -> pl.Series:
             # Three times as fast as `round_sig_figs`, which works out a power for each value.
             scale = _SCALES.gather((sizes.log10() - LEAST_POWER).cast(pl.UInt32))
             return (values * scale + _NO_FRACTION - _NO_FRACTION) / scale
-    return values.round_sig_figs(DIGITS) + 0.0
+    return values.round_sig_figs(DIGITS).set(values == 0, 0.0)  # Never -0.0.

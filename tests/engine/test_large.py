@@ -17,10 +17,19 @@ def test_series_in_batches_and_a_thin_sample(score, seed, monkeypatch, keys):
     whole = score(spec, *frames)
     monkeypatch.setattr("evalspec.engine.rows.FEW_ROWS", 0)
     monkeypatch.setattr("evalspec.engine.plan.SAMPLE", 20)
+    monkeypatch.setattr("evalspec.engine.plan.FEW_CELLS", 0)
     monkeypatch.setattr("evalspec.engine.cubes.BYTES_AN_ACTUAL", 10**15)
     batched = score(spec, *frames)
     assert accounts(batched) == accounts(whole)
     assert numbers(batched, SHOWN) == near(numbers(whole, SHOWN))
+
+
+def test_slicings_that_share_a_cube(score, seed, monkeypatch):
+    frames = ragged(seed, cutoffs=False, apart=False).frames()
+    apart = score(SPEC, *frames)
+    monkeypatch.setattr("evalspec.engine.plan.FEW_CELLS", 0)
+    monkeypatch.setattr("evalspec.engine.plan.ROWS_PER_CELL", 1e-9)
+    assert numbers(score(SPEC, *frames), SHOWN) == near(numbers(apart, SHOWN))
 
 
 def test_files_in_the_same_order_do_not_hide_groups_from_the_plan(score, tmp_path, monkeypatch):

@@ -8,7 +8,8 @@ from statistics import mean
 import polars as pl
 import pytest
 
-from tests.engine.cards import PLAIN, by, near, one, table
+from evalspec import DataError
+from tests.engine.cards import PLAIN, accounts, by, near, one, table
 
 BITS = 62  # The steps that one word of a series' bitmap holds.
 SERIES = PLAIN | {"series": "s", "time": "t"}
@@ -58,3 +59,30 @@ def test_a_slicing_of_many_groups_has_four_blocks_of_whole_weeks(score, weeks, e
     squares = sum((sum(block) - len(block) * mean(misses)) ** 2 for block in blocks)
     reach = STUDENT_3 * sqrt(squares * 4 / 3) / len(misses)
     assert (found.low, found.high) == near((mean(misses) - reach, mean(misses) + reach))
+
+
+def test_a_full_panel_keeps_its_rows_that_have_no_cutoff(score):
+    actuals = table("s t y", *((s, t, t * t) for s in "ab" for t in range(8)))
+    rows = [(s, t, c, 0) for s in "ab" for c in (2, 5) for t in (c + 1, c + 2)]
+    spec = SERIES | {"cutoff": "c", "metrics": "bias", "baseline": "naive"}
+    card = score(spec, table("s t c p", *rows, *((s, 0, None, None) for s in "ab")), actuals)
+    assert accounts(card) == {"scored": 8, "history": 2}
+    misses = [c * c - t * t for _, t, c, _ in rows]
+    assert one(card, "bias", "naive").value == near(mean(misses))
+    with pytest.raises(DataError, match="'c' is missing"):
+        score(spec, table("s t c p", *rows, *((s, 0, None, 1) for s in "ab")), actuals)
+
+
+@pytest.mark.parametrize("steps", [2**15, 2**15 + 1])
+def test_lags_at_the_edge_of_a_narrow_type(score, steps):
+    t = pl.int_range(steps)
+    rows = pl.select(s=pl.lit("a"), t=t, y=t * 2, p=pl.when(t == steps - 1).then(t * 2 + 5))
+    card = score(SERIES | {"metrics": "mase", "baseline": "none"}, rows)
+    assert one(card, "mase").value == near(5 / 2)
+
+
+def test_series_that_start_at_other_times_are_not_a_full_panel(score):
+    actuals = table("s t y", *((s, t, 1) for s in "ab" for t in range(10)))
+    forecasts = actuals.filter((pl.col("s") == "a") | (pl.col("t") > 3)).rename({"y": "p"})
+    card = score(SERIES | {"metrics": "mae", "baseline": "none"}, forecasts, actuals)
+    assert any("4 actuals" in finding.message for finding in card.findings)

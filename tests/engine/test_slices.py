@@ -71,3 +71,9 @@ def test_a_slicing_of_over_1000_groups_keeps_them_all_in_the_table(score):
     assert every["slice"][10] == '{"s":"10"}'
     assert (every["low"] < every["value"]).sum() == 1099
     assert "missing-predictions" not in codes(card)
+
+
+def test_minus_zero_is_the_group_zero(score):
+    rows = table("g y p", (-0.0, 1, 1), (0.0, 2, 2), (1.5, 3, 4))
+    card = score(PLAIN | {"metrics": "mae", "slices": "g"}, rows)
+    assert by(card, "g", "mae", field="n") == {"0": 2, "1.5": 1}

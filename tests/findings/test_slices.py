@@ -31,6 +31,15 @@ def test_a_biased_category_is_not_listed_again_for_its_items():
     assert groups("biased-slice", scaled(demand(), 0.92, THIRD)) == []
 
 
+def test_rows_that_are_not_scored_do_not_blur_which_group_is_the_cause():
+    table = scaled(demand(), 0.6, THIRD)
+    elsewhere = table.filter(THIRD).with_columns(
+        pl.col("category") * 0, pl.col("store") + 100, y=pl.lit(None, table.schema["y"])
+    )
+    with_unscored = pl.concat([table, elsewhere])
+    assert groups("biased-slice", with_unscored, series=None) == [{"category": "3"}]
+
+
 def test_one_biased_item_is_not_blamed_on_its_category():
     table = scaled(demand(), 0.2, pl.col("item") == 13)
     assert groups("biased-slice", table, slices=["category", "item"]) == [{"item": "13"}]

@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 from typing import get_args
 
 import pytest
@@ -113,3 +115,11 @@ def test_the_docs_list_every_field_of_the_scorecard(root):
         model.__name__: [field.alias or name for name, field in model.model_fields.items()]
         for model in records(evalspec.Scorecard)
     }
+
+
+@pytest.mark.parametrize(("command", "status"), [("metrics", 0), ("run absent.yaml", 2)])
+def test_the_quick_exit_loses_no_output_and_no_status(desk, command, status):
+    expected = desk(*command.split(), status=status)
+    arguments = [sys.executable, "-m", "evalspec", *command.split()]
+    done = subprocess.run(arguments, capture_output=True, encoding="utf-8")
+    assert (done.returncode, done.stdout, done.stderr) == (status, expected.stdout, expected.stderr)
