@@ -9,7 +9,8 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalspec.engine.session import DuckDB, Resources, Session
+from evalspec.engine.duck import DuckDB
+from evalspec.engine.session import Resources, Session
 from evalspec.errors import DataError
 from evalspec.sources.remote import require
 from evalspec.spec.model import Spec

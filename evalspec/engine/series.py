@@ -33,7 +33,7 @@ class Series:
     def start_check(self) -> None:
         """Sets the runner to work on all that `check` may need, without waiting for it."""
         for table in self._unchecked:
-            self._slots(table).words  # noqa: B018
+            self._slots(table).words()
 
     def check(self) -> None:
         """Refuses missing and repeated keys. If no join needs them, this can come last."""

@@ -5,7 +5,7 @@ A row's slot is its step, or its cutoff and horizon packed into one number.
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import polars as pl
@@ -47,10 +47,9 @@ class Slots:
         ends = {"n": "count(*)", "start": "min(slot)", "stop": "max(slot) + 1", "links": links}
         is_run = "n = stop - start AND links = xor(hash(start), hash(stop))"
         self.keys = session.keep(sql.extend(_grouped(rows, names, ends), {"is_run": is_run}))
-        self._rows = rows
+        self._rows, self.words = rows, cache(self._words)
 
-    @cached_property
-    def words(self) -> str:
+    def _words(self) -> str:
         """The bits of the series that are not runs. If there is none, no row is read."""
         names, (word, bit) = [value.alias for value in self._series], word_and_bit("slot")
         same = sql.all_of(f"r.{name} = k.{name}" for name in names)
@@ -84,7 +83,7 @@ class Slots:
     def may_repeat(self) -> bool:
         """Whether two rows share a slot, or a series' key is written in two ways."""
         has_rows = self._session.has_rows
-        if self.has_gaps and has_rows(sql.only(self.words, "n > bit_count(flags)")):
+        if self.has_gaps and has_rows(sql.only(self.words(), "n > bit_count(flags)")):
             return True
         texts = {f"key{index}": value.text for index, value in enumerate(self._series)}
         ways = _grouped(sql.extend(self.keys, texts), [*texts], {"ways": "count(*)"})
@@ -99,7 +98,9 @@ class Slots:
         """Whether that many series each fill every slot that any does, if none is repeated."""
         if self._facts.runs:
             return self._facts.runs == series and self._facts.are_alike
-        words = _grouped(self.words, ["word"], {"n": "sum(n)", "used": "bit_count(bit_or(flags))"})
+        words = _grouped(
+            self.words(), ["word"], {"n": "sum(n)", "used": "bit_count(bit_or(flags))"}
+        )
         query = f"SELECT sum(n) = sum(used) * {series} FROM ({words}) AS w"
         return bool(self._session.row(query)[0])
 

@@ -4,7 +4,7 @@ A standard error comes from linearising the metric's formula and treating blocks
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations_with_replacement
@@ -18,10 +18,10 @@ from evalspec.engine.terms import FIRST, LAST, Terms
 from evalspec.metrics.quantity import Quantity
 from evalspec.metrics.recipe import Measure, Recipe
 from evalspec.metrics.row import UnsuitableError
-from evalspec.scoring import student, views
+from evalspec.scoring import views
+from evalspec.scoring.stacks import Counts, Held, stacked, variance_of, where
 from evalspec.scoring.views import BySeries, Side, View
 
-FEWEST_BLOCKS = 3
 SCHEMA = pl.Schema(
     {
         "forecast": pl.String,
@@ -57,13 +57,6 @@ class Subject(NamedTuple):
     names: tuple[str, ...]
     recipes: list[Recipe]
     sides: list[Side]
-
-
-class Counts(NamedTuple):
-    n: pl.Series
-    freedom: pl.Series  # Null where the blocks are too few.
-    critical: pl.Series
-    correction: pl.Series  # Of the variance, for its being taken about the estimate.
 
 
 class Scorer:
@@ -111,7 +104,7 @@ class Scorer:
             columns[name] = None
             if not isinstance(found := self._recipe(measure, model), str):
                 value = found[0].formula(views.quantities(totals, found[1])).value
-                columns[name] = _where(value, value.is_finite())
+                columns[name] = where(value, value.is_finite())
         return pl.DataFrame(columns, schema_overrides=dict.fromkeys(trends, pl.Float64))
 
     def _answer(self, questions: list[Question], centred: frozenset[int]) -> None:
@@ -194,11 +187,11 @@ class Scorer:
         else:
             held = [self._pooled(question, subject, groups) for subject in subjects]
         has_error = question.error and summed
-        sums = [_stacked(held, side, has_error) for side in range(len(subjects[0].names))]
+        sums = [stacked(held, side, has_error) for side in range(len(subjects[0].names))]
         values = [recipe.formula(each) for each in sums]
         reasons = [views.reasons(recipe, s, v.value) for s, v in zip(sums, values, strict=True)]
         shown = [
-            each.value if why is None else _where(each.value, why.is_null())
+            each.value if why is None else where(each.value, why.is_null())
             for each, why in zip(values, reasons, strict=True)
         ]
         counts = self._counted(held, sums[0]["n"].value)
@@ -218,25 +211,20 @@ class Scorer:
             if not question.measure.has_skill:
                 return _conformed(columns)
             estimate = (values[0] / values[1]).complement()
-            known = _where(estimate.value, shown[0].is_not_null() & (shown[1] > 0))
+            known = where(estimate.value, shown[0].is_not_null() & (shown[1] > 0))
             columns["skill"] = known
         if has_error:
-            variance = _variance(estimate, known, [view for view, _, _ in held])
+            variance = variance_of(estimate, known, [view for view, _, _ in held])
             error = (variance * counts.correction).sqrt()
-            columns["error"] = _where(error, error.is_finite())
+            columns["error"] = where(error, error.is_finite())
             columns |= {"freedom": counts.freedom, "critical": counts.critical}
         return _conformed(columns)
 
-    def _counted(self, held: list["Held"], n: pl.Series) -> Counts:
+    def _counted(self, held: list[Held], n: pl.Series) -> Counts:
         """Most metrics stand on the same rows, and so share these."""
         key = tuple((view, sides[0]["n"]) for view, _, sides in held)
         if key not in self._counts:
-            n = n.fill_null(0).cast(pl.Int64)
-            found = [view.blocks for view, _, _ in held if view.blocks is not None]
-            blocks = pl.select(pl.min_horizontal(n, _joined(found))).to_series() if found else n
-            freedom = _where(blocks - 1, blocks >= FEWEST_BLOCKS)
-            critical = student.criticals(self._rows.spec.confidence, freedom)
-            self._counts[key] = Counts(n, freedom, critical, blocks / freedom)
+            self._counts[key] = Counts.of(held, n, self._rows.spec.confidence)
         return self._counts[key]
 
     def _unit(self, question: Question) -> str | None:
@@ -249,7 +237,7 @@ class Scorer:
         cells = self.sums.overall if groups == 1 else self.sums.cells
         return cells if patterns is None else cells.filter(pl.col("pattern").is_in([*patterns]))
 
-    def _pooled(self, question: Question, subject: Subject, groups: int) -> "Held":
+    def _pooled(self, question: Question, subject: Subject, groups: int) -> Held:
         patterns, unit = self.sums.shared_by(subject.names), self._unit(question)
         key = patterns, groups, unit
         if key not in self._views:
@@ -261,7 +249,7 @@ class Scorer:
         extra = {name: views.aligned(found, groups)["median"] for name, found in medians.items()}
         return view, extra, subject.sides
 
-    def _by_series(self, question: Question, subject: Subject, groups: int) -> "Held":
+    def _by_series(self, question: Question, subject: Subject, groups: int) -> Held:
         cells = self._cells(self.sums.shared_by(subject.names), groups)
         unit, medians = self._unit(question) or "sid", self._medians_of(subject, ["sid"], groups)
         spread = BySeries.of(cells, unit, subject.recipes[0], subject.sides, medians)
@@ -282,52 +270,12 @@ class Scorer:
         return found
 
 
-Held = tuple[View, Mapping[str, pl.Series], Sequence[Side]]  # The mapping has any medians.
-
-
 def _ends(rows: Rows, terms: Terms) -> tuple[pl.Expr, pl.Expr]:
     """An overall cell's first and last step. They cost two terms, unless its tick tells them."""
     if rows.blocks.kind != "times" or (rows.blocks.tick == 1 and not rows.spec.grain):
         step = pl.col("tick").cast(pl.Int64) + rows.blocks.first
         return step, step
     return pl.col(terms.name(FIRST)), pl.col(terms.name(LAST))
-
-
-def _stacked(held: list[Held], side: int, with_slopes: bool) -> dict[str, Quantity]:
-    """One side's sums for all subjects, end to end. A slope's key is each subject's column."""
-    stacked = {}
-    for role in held[0][2][side]:
-        columns = tuple(sides[side][role] for _, _, sides in held)
-        values = _joined(
-            [
-                medians[name] if name in medians else view.total(name)
-                for (view, medians, _), name in zip(held, columns, strict=True)
-            ]
-        )
-        varies = with_slopes and columns[0].startswith("sum_")
-        stacked[role] = Quantity(values, {columns: 1.0} if varies else {})
-    return stacked
-
-
-def _variance(estimate: Quantity, known: pl.Series, held: list[View]) -> pl.Series:
-    variance = gross = known * 0.0
-    for one, other in combinations_with_replacement(estimate.slopes, 2):
-        product = _joined([v.product(a, b) for v, a, b in zip(held, one, other, strict=True)])  # type: ignore[call-overload]
-        part = product * estimate.slopes[one] * estimate.slopes[other]
-        variance += part if one == other else part * 2.0
-        gross = gross + part if one == other else gross
-    is_real = variance > gross * 1e-14  # Less is what rounding left of terms that cancel.
-    return variance if is_real.all() else variance.abs() * is_real.cast(pl.Float64)
-
-
-def _joined(parts: list[pl.Series]) -> pl.Series:
-    return parts[0] if len(parts) == 1 else pl.concat(parts, rechunk=True)
-
-
-def _where(values: pl.Series, keep: pl.Series) -> pl.Series:
-    if keep.all(ignore_nulls=False):
-        return values
-    return pl.select(pl.when(pl.lit(keep)).then(pl.lit(values))).to_series()
 
 
 def _numbered(subjects: Subjects, groups: int) -> dict[str, pl.Series]:

@@ -52,6 +52,8 @@ def _of_skill(skill: pl.Series, reach: pl.Series) -> tuple[pl.Series, pl.Series]
 
 
 class Study:
+    """Several threads may read it. At worst, two of them round the same answer."""
+
     def __init__(self, rows: Rows, more: Callable[["Study"], Iterable[Question]]) -> None:
         self.rows, self.spec = rows, rows.spec
         self.measures, self.headline = self.spec.measures, self.spec.headline
@@ -150,10 +152,10 @@ class Study:
         """Hashing a question takes a step for each subject, so loops look it up once."""
         if question not in self._overall:
             groups = self.sums.group_count if question.sliced else 1
-            found = self._rounded.get(question, self[question])
+            ready = self._rounded.get(question)
+            found = self[question] if ready is None else ready
             found = found[pl.Series(range(0, found.height, groups), dtype=pl.UInt32)]
-            if question not in self._rounded:
-                found = with_interval(question, found)
+            found = with_interval(question, found) if ready is None else found
             self._overall[question] = dict(zip(question.subjects, found.to_dicts(), strict=True))
         return self._overall[question]
 

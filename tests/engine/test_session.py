@@ -8,7 +8,8 @@ import pytest
 
 from evalspec import DataError
 from evalspec.engine import sql
-from evalspec.engine.session import DuckDB, Resources, query_for
+from evalspec.engine.duck import DuckDB
+from evalspec.engine.session import Resources, query_for
 
 
 @pytest.fixture

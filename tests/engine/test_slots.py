@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 
 from evalspec import DataError
-from evalspec.engine.session import DuckDB, Resources, query_for
+from evalspec.engine.duck import DuckDB
+from evalspec.engine.session import Resources, query_for
 from evalspec.engine.slots import Slots
 from tests.engine.cards import PLAIN, table
 

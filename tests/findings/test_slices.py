@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from benchmarks.findings import simulate
-from evalspec.engine.session import DuckDB
+from evalspec.engine.duck import DuckDB
 from evalspec.findings import rules
 from tests.findings.cases import EQUAL, LOW_IS_DEAR, TIMED, demand, findings, found, scaled
 

@@ -3,7 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from evalspec.engine.session import DuckDB, Resources
+from evalspec.engine.duck import DuckDB
+from evalspec.engine.session import Resources
 from evalspec.errors import DataError
 from evalspec.sources.frames import frame_table
 from evalspec.sources.opening import open_table

@@ -15,7 +15,7 @@ SPEC = "actual: y | predictions: p | series: s | time: t | season: 7 | metrics: 
 # Holds the process after the first query that spills, until its input is closed.
 HOLD = """
 import glob, os, signal, threading
-from evalspec.engine.session import DuckDB
+from evalspec.engine.duck import DuckDB
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits "ignore".
 fetch = DuckDB.fetch
 def held(session, sql):

@@ -23,5 +23,6 @@ def questions(study: Study) -> Iterator[Question]:
 
 def find(study: Study, pool: Executor | None = None) -> Iterator[Finding]:
     """In a pool, some rules work while others wait for the rows. The order stays the same."""
+    Finding.model_rebuild()  # Older pydantic lets two threads do this at once.
     for found in (pool.map if pool else map)(lambda rule: list(rule.find(study)), RULES):
         yield from found
