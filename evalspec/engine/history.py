@@ -102,7 +102,8 @@ class History:
             return sql.left_join(rows, states, sql.SAME_STEP, wanted)
         states = _with_mean(_running(self._between_cutoffs(wanted), wanted), wanted)
         kept = self._session.keep(f"SELECT sid, t, {', '.join(wanted)} FROM ({states}) AS s")
-        if (cutoffs := self._shared_cutoffs) is None:
+        cutoffs = self._shared_cutoffs
+        if cutoffs is None or len(cutoffs) * self._joined.series.count > sql.MOST_DENSE_KEYS:
             return sql.left_join(rows, kept, "r.sid = j.sid AND least(r.c, r.t - 1) = j.t", wanted)
         first, gap = cutoffs[0], common_gap(cutoffs) or 1
         place = f"({{}} - ({first})) // {gap} * {self._joined.series.count} + {{}}".format

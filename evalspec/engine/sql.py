@@ -7,6 +7,7 @@ import polars as pl
 
 EPOCH = "DATE '1970-01-01'"
 INFINITY = "CAST('inf' AS DOUBLE)"
+MOST_DENSE_KEYS = 2**20  # That DuckDB looks up by position in a `sure_join`.
 # Conditions for `left_join`.
 SAME_SERIES = "r.sid = j.sid"
 SAME_STEP = f"{SAME_SERIES} AND r.t = j.t"
