@@ -85,10 +85,7 @@ class Actuals:
             return self._session.keep(actuals)
         series = self._series.count if self._series.numbers else 0
         last = max(self.history_steps.tail(1), default=0)
-        narrow = {
-            "sid": sql.narrowed("sid", series),
-            "t": sql.narrowed("t", last),
-        }
+        narrow = {"sid": sql.narrowed("sid", series), "t": sql.narrowed("t", last)}
         rows = f"SELECT {sql.listed(narrow)}, {', '.join(names)} FROM ({actuals}) AS a"
         lag = f"lag({self._columns.actual.alias}, {{}}) OVER (PARTITION BY sid ORDER BY t)".format
         lags = {name: lag(back * self._spec.season) for back, name in enumerate(self.lags, 1)}

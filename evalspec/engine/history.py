@@ -102,13 +102,19 @@ class History:
             return sql.left_join(rows, states, sql.SAME_STEP, wanted)
         states = _with_mean(_running(self._between_cutoffs(wanted), wanted), wanted)
         kept = self._session.keep(f"SELECT sid, t, {', '.join(wanted)} FROM ({states}) AS s")
-        cutoffs = self._shared_cutoffs
-        if cutoffs is None or len(cutoffs) * self._joined.series.count > sql.MOST_DENSE_KEYS:
-            return sql.left_join(rows, kept, "r.sid = j.sid AND least(r.c, r.t - 1) = j.t", wanted)
-        first, gap = cutoffs[0], common_gap(cutoffs) or 1
-        place = f"({{}} - ({first})) // {gap} * {self._joined.series.count} + {{}}".format
-        same = f"{place(f'coalesce(r.c, {first})', 'r.sid')} = {place('j.t', 'j.sid')}"
-        return sql.sure_join(rows, kept, same, wanted)
+        if same := self._same_place():
+            return sql.sure_join(rows, kept, same, wanted)
+        return sql.left_join(rows, kept, "r.sid = j.sid AND least(r.c, r.t - 1) = j.t", wanted)
+
+    def _same_place(self) -> str | None:
+        """A row's series and cutoff as one dense number, if a full panel has few enough."""
+        if (cutoffs := self._shared_cutoffs) is None:
+            return None
+        first, gap, series = cutoffs[0], common_gap(cutoffs) or 1, self._joined.series.count
+        if ((cutoffs[-1] - first) // gap + 1) * series > sql.MOST_DENSE_KEYS:
+            return None
+        place = f"({{}} - ({first})) // {gap} * {series} + {{}}".format
+        return f"{place(f'coalesce(r.c, {first})', 'r.sid')} = {place('j.t', 'j.sid')}"
 
     def _before_each(self, wanted: list[str]) -> str:
         over = f"OVER ({IN_ORDER} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"

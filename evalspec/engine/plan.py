@@ -42,9 +42,8 @@ def plan_cubes(
     if _scores(rows, sum(map(sizes.likely, slicings))) > MOST_SCORES / 4:
         refuse_too_many(rows, sum(_count_groups(rows, columns) for columns in slicings))
     cubes: list[Cube] = []
-    for index in sorted(
-        range(len(slicings)), key=lambda i: (-sizes.seen(slicings[i]), -len(slicings[i]))
-    ):
+    finest_first = [(-sizes.seen(columns), -len(columns), i) for i, columns in enumerate(slicings)]
+    for *_, index in sorted(finest_first):
         unit = ["long_block" if sizes.seen(slicings[index]) > MANY_GROUPS else "tick"] * by_time
         own = Cube([*slicings[index], *by_series, *unit], [index], index in centred)
         alike = [

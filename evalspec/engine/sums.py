@@ -122,9 +122,8 @@ class Sums:
         cells = rows.session.fetch(f"SELECT {sql.listed(keys)}, n FROM ({raw}) AS g").lazy()
         for index in chosen:
             cells = self.groups[index].numbered(cells).rename({"group": f"in{index}"})
-        return cells.select(*(f"in{index}" for index in chosen), rows="n").collect(
-            engine="in-memory"
-        )
+        overlaps = cells.select(*(f"in{index}" for index in chosen), rows="n")
+        return overlaps.collect(engine="in-memory")
 
     def _finer(self, planned: list[Cube], filled: Mapping[int, pl.DataFrame]) -> Iterator[Cube]:
         """Cubes to fill again by tick: rows that are not scored made a slicing look large."""

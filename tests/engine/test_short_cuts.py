@@ -86,3 +86,11 @@ def test_series_that_start_at_other_times_are_not_a_full_panel(score):
     forecasts = actuals.filter((pl.col("s") == "a") | (pl.col("t") > 3)).rename({"y": "p"})
     card = score(SERIES | {"metrics": "mae", "baseline": "none"}, forecasts, actuals)
     assert any("4 actuals" in finding.message for finding in card.findings)
+
+
+def test_a_full_panel_whose_cutoffs_are_too_far_apart_to_number(score):
+    cutoffs = [0, 3, 10**18]
+    actuals = table("s t y", *((s, c + h, h) for s in range(20) for c in cutoffs for h in (0, 1)))
+    forecasts = table("s t c p", *((s, c + 1, c, 5) for s in range(20) for c in cutoffs))
+    spec = SERIES | {"cutoff": "c", "metrics": "bias", "baseline": "naive"}
+    assert one(score(spec, forecasts, actuals), "bias", "naive").value == near(-1)
