@@ -112,11 +112,13 @@ class Sums:
     def _cross(self, chosen: Sequence[int]) -> pl.DataFrame:
         keys = {g.column: g.tidied for index in chosen for g in self._slicings[index]}
         rows, span = self.rows, self.rows.settled.span
-        source = rows.scored if rows.spec.grain else sql.only(rows.sliced, IS_SCORED)
-        in_span = rows.timeline.count(rows.columns.data, span)
-        if not rows.spec.grain and in_span == self.by_status[Status.SCORED][0]:
+        if rows.spec.grain:
+            source = rows.scored
+        elif rows.timeline.count(rows.columns.data, span) == self.by_status[Status.SCORED][0]:
             # The time alone tells which rows are scored, so no number need be read.
             source = sql.only(rows.outline, f"t BETWEEN {span.first} AND {span.last}")
+        else:
+            source = sql.only(rows.sliced, IS_SCORED)
         names = ", ".join(keys)
         raw = f"SELECT {names}, count(*) AS n FROM ({source}) AS r GROUP BY {names}"
         cells = rows.session.fetch(f"SELECT {sql.listed(keys)}, n FROM ({raw}) AS g").lazy()

@@ -46,9 +46,9 @@ def _of_value(
 
 def _of_skill(skill: pl.Series, reach: pl.Series) -> tuple[pl.Series, pl.Series]:
     """On the log of the two scores' ratio, so that A beats B just when B loses to A."""
-    ratio = skill * -1.0 + 1.0
+    ratio = 1.0 - skill
     factor = pl.select(pl.lit(reach / ratio).fill_nan(0).clip(None, WIDEST).exp()).to_series()
-    return ratio * factor * -1.0 + 1.0, ratio / factor * -1.0 + 1.0
+    return 1.0 - ratio * factor, 1.0 - ratio / factor
 
 
 class Study:
